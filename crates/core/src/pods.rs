@@ -1,0 +1,73 @@
+//! Where objects carry Pods, and what those Pods refer to.
+
+use crate::Value;
+
+/// A Pod, or a template for Pods.
+#[derive(Clone, Copy, Debug)]
+pub struct PodTemplate<'a> {
+    /// The Pods' labels, or null.
+    pub labels: &'a Value,
+    /// The PodSpec.
+    pub spec: &'a Value,
+}
+
+/// Built-in kinds that run Pods: group, kind, and the path of the template (empty: the object itself).
+const WORKLOADS: &[(&str, &str, &str)] = &[
+    ("", "Pod", ""),
+    ("", "ReplicationController", "spec.template"),
+    ("apps", "DaemonSet", "spec.template"),
+    ("apps", "Deployment", "spec.template"),
+    ("apps", "ReplicaSet", "spec.template"),
+    ("apps", "StatefulSet", "spec.template"),
+    ("batch", "CronJob", "spec.jobTemplate.spec.template"),
+    ("batch", "Job", "spec.template"),
+];
+
+/// Whether this is a built-in kind that runs Pods.
+pub fn is_workload(group: &str, kind: &str) -> bool {
+    WORKLOADS.iter().any(|row| row.1 == kind && row.0 == group)
+}
+
+/// The Pod templates in an object: the one of a built-in workload, or all that a custom resource embeds.
+pub fn templates(object: &Value) -> Vec<PodTemplate<'_>> {
+    let (group, kind) = (object.group(), object.kind());
+    let mut found: Vec<PodTemplate<'_>> = Vec::new();
+    if let Some((_, _, path)) = WORKLOADS.iter().find(|row| row.1 == kind && row.0 == group) {
+        let template = if path.is_empty() { object } else { object.at(path) };
+        found.push(PodTemplate { labels: template.labels(), spec: &template["spec"] });
+    } else if kind != "CustomResourceDefinition" {
+        embedded(object, &object["spec"], &mut found);
+    }
+    found
+}
+
+/// Operators embed whole PodSpecs, and also parts of them, such as a `serviceAccountName` beside `volumes`.
+fn embedded<'a>(parent: &'a Value, value: &'a Value, found: &mut Vec<PodTemplate<'a>>) {
+    let is_pod_spec = value.entries().any(|(key, field)| match key {
+        "containers" | "initContainers" | "volumes" | "imagePullSecrets" => field[0].get("name").is_some(),
+        "serviceAccountName" | "priorityClassName" | "runtimeClassName" => !field.text().is_empty(),
+        _ => false,
+    });
+    if is_pod_spec {
+        let labels = value.get("podMetadata").map_or(parent.labels(), |metadata| &metadata["labels"]);
+        found.push(PodTemplate { labels, spec: value });
+    }
+    for child in value.entries().map(|(_, child)| child).chain(value.items()) {
+        if matches!(child, Value::Map(_) | Value::List(_)) {
+            embedded(value, child, found);
+        }
+    }
+}
+
+impl<'a> PodTemplate<'a> {
+    /// The init containers, then the others.
+    pub fn containers(&self) -> impl Iterator<Item = &'a Value> + use<'a> {
+        self.spec["initContainers"].items().iter().chain(self.spec["containers"].items())
+    }
+
+    /// The ServiceAccount that the Pods run under.
+    pub fn service_account(&self) -> &'a str {
+        let names = [self.spec["serviceAccountName"].text(), self.spec["serviceAccount"].text()];
+        names.into_iter().find(|name| !name.is_empty()).unwrap_or("default")
+    }
+}
