@@ -74,6 +74,19 @@ impl Value {
         self["metadata"]["name"].text()
     }
 
+    /// `metadata.name`, or `metadata.generateName` if the server is to choose the name.
+    pub fn display_name(&self) -> &str {
+        Some(self.name())
+            .filter(|name| !name.is_empty())
+            .unwrap_or_else(|| self["metadata"]["generateName"].text())
+    }
+
+    /// `kind.group/name` in lower case, as `kubectl -o name` prints it.
+    pub fn resource_name(&self) -> String {
+        let dot = if self.group().is_empty() { "" } else { "." };
+        format!("{}{dot}{}/{}", self.kind().to_lowercase(), self.group(), self.display_name())
+    }
+
     /// `metadata.namespace`.
     pub fn namespace(&self) -> &str {
         self["metadata"]["namespace"].text()

@@ -5,12 +5,14 @@
 
 mod path;
 mod serde;
+mod yaml;
 
 use std::ops::Index;
 
 use foldhash::HashMap;
 
 pub use path::{FieldPath, Step};
+pub(crate) use serde::troubles_yaml;
 
 /// A string that is stored inline when it is short.
 pub type Text = compact_str::CompactString;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Text;
+use super::{Text, Value};
 
 /// One step down into a value.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -35,6 +35,35 @@ impl FieldPath {
 
     fn then(&self, step: Step) -> Self {
         Self(self.0.iter().cloned().chain([step]).collect())
+    }
+}
+
+impl Value {
+    /// The address of `field`, which must be a reference into this very value.
+    pub fn path_to(&self, field: &Value) -> FieldPath {
+        fn search(value: &Value, field: &Value) -> Option<Vec<Step>> {
+            if std::ptr::eq(value, field) {
+                return Some(Vec::new());
+            }
+            let in_map =
+                value.entries().find_map(|(key, child)| Some((search(child, field)?, Step::Key(key.into()))));
+            let items = || value.items().iter().enumerate();
+            let (mut steps, step) = in_map
+                .or_else(|| items().find_map(|(n, item)| Some((search(item, field)?, Step::Index(n)))))?;
+            steps.insert(0, step);
+            Some(steps)
+        }
+        FieldPath(search(self, field).unwrap_or_default())
+    }
+
+    /// Calls `visit` with everything that is not null at `keys`, going through each item of any list on the way.
+    pub fn each<'a>(&'a self, keys: &[&str], visit: &mut impl FnMut(&'a Value)) {
+        match (self, keys) {
+            (Value::Null, _) => {}
+            (Value::List(items), _) => items.iter().for_each(|item| item.each(keys, visit)),
+            (_, []) => visit(self),
+            (_, [key, rest @ ..]) => self[*key].each(rest, visit),
+        }
     }
 }
 

@@ -19,17 +19,18 @@ impl Value {
     }
 }
 
-/// YAML refuses these characters, or takes them for line breaks. In JSON they can only stand inside strings.
+/// Whether YAML refuses a character that JSON allows in a string, or takes it for a line break.
+pub(crate) fn troubles_yaml(c: char) -> bool {
+    matches!(c, '\x7f'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+}
+
 fn escape_for_yaml(json: String) -> String {
-    let special = |c: char| {
-        matches!(c, '\x7f'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
-    };
     if json.bytes().all(|byte| byte < 0x7f) {
         return json;
     }
     let mut escaped = String::with_capacity(json.len());
     for c in json.chars() {
-        if special(c) {
+        if troubles_yaml(c) {
             let _ = write!(escaped, "\\u{:04x}", u32::from(c));
         } else {
             escaped.push(c);

@@ -1,0 +1,103 @@
+//! A byte range of a source, and the places in it that messages point to.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use super::source::{Source, line_length};
+use super::tiling::skip_comments;
+use super::yaml::Positions;
+use crate::diagnostic::{Excerpt, Place};
+use crate::value::Step;
+
+/// How many characters of a long line are shown on each side of a fault.
+const EXCERPT_REACH: usize = 60;
+
+#[derive(Debug)]
+pub(super) struct Document {
+    pub source: Arc<Source>,
+    pub number: usize,
+    pub range: Range<usize>,
+    pub is_json: bool,
+    /// Comments that stood alone before it.
+    pub leader: Box<str>,
+    /// Comments that stood alone after it, at the end of the source.
+    pub trailer: Box<str>,
+    /// Filled only when a message needs the place of a field.
+    positions: OnceLock<Box<Positions>>,
+    may_hold_secret: OnceLock<bool>,
+}
+
+impl Document {
+    pub fn new(
+        source: &Arc<Source>,
+        number: usize,
+        range: Range<usize>,
+        is_json: bool,
+        leader: String,
+    ) -> Self {
+        let (positions, may_hold_secret) = (OnceLock::new(), OnceLock::new());
+        let (source, leader, trailer) = (Arc::clone(source), leader.into(), Box::default());
+        Self { source, number, range, is_json, leader, trailer, positions, may_hold_secret }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.source.text[self.range.clone()]
+    }
+
+    /// The place of the first thing that is no comment.
+    pub fn start(&self) -> Place {
+        self.place_at(self.text().len() - skip_comments(self.text()).len())
+    }
+
+    /// The place of a field, or of the nearest one above it that is written out.
+    pub fn place_of<'a>(&self, path: impl IntoIterator<Item = &'a Step>) -> Place {
+        let mut path = path.into_iter().peekable();
+        if path.peek().is_none() {
+            return self.start();
+        }
+        let offset = self.positions.get_or_init(|| Box::new(Positions::of(self.text()))).find(path);
+        offset.map_or_else(|| self.start(), |offset| self.place_at(offset))
+    }
+
+    pub fn place_at(&self, offset: usize) -> Place {
+        let text = &self.source.text;
+        // A fault at the very end is shown on the last line, not on the separator that follows.
+        let last = self.text().trim_end().len();
+        let offset = text.floor_char_boundary(self.range.start + offset.min(last));
+        let (line, line_start) = self.source.line_at(offset);
+        let before = &text[line_start..offset];
+        let excerpt = (!self.may_hold_secret()).then(|| {
+            // Only from this document: JSON values can share a line.
+            let before = &text[line_start.max(self.range.start).min(offset)..offset];
+            let cut = before.char_indices().rev().nth(EXCERPT_REACH).map_or(0, |(at, _)| at);
+            let after: String =
+                text[offset..self.range.end.max(offset)].chars().take(EXCERPT_REACH).collect();
+            let after = after[..line_length(&after)].trim_end().to_owned();
+            Excerpt { before: before[cut..].to_owned(), after }
+        });
+        // Counting characters in a minified file for each of many messages would take quadratic time.
+        let column = if before.len() > 4096 { before.len() } else { before.chars().count() } + 1;
+        Place { file: self.source.name.clone(), document: self.number, line, column, excerpt }
+    }
+
+    /// Judged from the text, which may be too broken to parse. A fragment with no kind may be the rest of a Secret.
+    fn may_hold_secret(&self) -> bool {
+        *self.may_hold_secret.get_or_init(|| {
+            let text = self.text();
+            let in_source =
+                || *self.source.mentions_secret.get_or_init(|| mentions_secret(&self.source.text));
+            mentions_secret(text) || (!text.contains("kind") && (text.contains("\ndata:") || in_source()))
+        })
+    }
+}
+
+/// Whether a `kind` is Secret or SecretList, however misspelt in case or spacing, or is not there to be read.
+fn mentions_secret(text: &str) -> bool {
+    let text = text.to_ascii_lowercase();
+    text.contains("stringdata")
+        || text.match_indices("kind").any(|(at, word)| {
+            let value = text[at + word.len()..]
+                .trim_start_matches(|c: char| c.is_whitespace() || "\"':=".contains(c));
+            value.starts_with("secret") || value.starts_with(['*', '&', '!', '{', '$', '>', '|', '#'])
+        })
+}

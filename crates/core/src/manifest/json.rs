@@ -1,0 +1,86 @@
+//! Documents that are JSON: streams of values, and the values' own text.
+
+use std::ops::Range;
+
+use foldhash::{HashMap, HashSet};
+use serde::de::IgnoredAny;
+use serde_json::Deserializer;
+use serde_json::value::RawValue;
+
+use super::source::line_length;
+use super::tiling::skip_comments;
+use crate::Value;
+use crate::value::{SCAN_LIMIT, troubles_yaml};
+
+/// If `text` is JSON values with nothing but comments between them, the ranges that tile it, one per value.
+///
+/// From a value that is broken, the rest is one range, so that the YAML parser can read it or explain.
+pub(super) fn stream(text: &str) -> Option<Vec<Range<usize>>> {
+    let mut ranges: Vec<Range<usize>> = Vec::new();
+    let (mut start, mut rest) = (0, skip_comments(text));
+    while !rest.is_empty() {
+        let is_null = !ranges.is_empty() && rest.starts_with("null");
+        if !is_null && !rest.starts_with(['{', '[']) {
+            return None;
+        }
+        let mut values = Deserializer::from_str(rest).into_iter::<IgnoredAny>();
+        if !matches!(values.next(), Some(Ok(_))) {
+            ranges.push(start..text.len());
+            break;
+        }
+        let mut after = &rest[values.byte_offset()..];
+        rest = skip_comments(after);
+        if after.trim_start_matches([' ', '\t']).starts_with(['#', '\r', '\n']) {
+            after = &after[line_length(after)..];
+        }
+        let end = if rest.is_empty() { text.len() } else { text.len() - after.len() };
+        ranges.push(start..end);
+        start = end;
+    }
+    Some(ranges)
+}
+
+/// The value of a JSON document and where it stands in `text`. What is broken, or repeats a key, is left to the
+/// YAML loader, which can say where.
+pub(super) fn parse(text: &str) -> Option<(Value, Range<usize>)> {
+    let content = skip_comments(text);
+    let mut values = Deserializer::from_str(content).into_iter::<Value>();
+    let value = values.next()?.ok().filter(|value| !repeats_a_key(value))?;
+    let start = text.len() - content.len();
+    Some((value, start..start + values.byte_offset()))
+}
+
+fn repeats_a_key(value: &Value) -> bool {
+    let keys = || value.entries().map(|(key, _)| key);
+    let count = value.as_map().map_or(0, crate::Map::len);
+    let repeats = if count > SCAN_LIMIT {
+        keys().collect::<HashSet<&str>>().len() < count
+    } else {
+        keys().enumerate().any(|(position, key)| keys().take(position).any(|earlier| earlier == key))
+    };
+    repeats || value.entries().map(|(_, child)| child).chain(value.items()).any(repeats_a_key)
+}
+
+/// Where in `text` the items are of the array at `range`, or of the one under its `key`.
+pub(super) fn item_ranges(text: &str, range: Range<usize>, key: Option<&str>) -> Option<Vec<Range<usize>>> {
+    let mut array = &text[range];
+    if let Some(key) = key {
+        array = serde_json::from_str::<HashMap<String, &RawValue>>(array).ok()?.get(key)?.get();
+    }
+    let items: Vec<&RawValue> = serde_json::from_str(array).ok()?;
+    let start = |item: &RawValue| item.get().as_ptr().addr() - text.as_ptr().addr();
+    Some(items.into_iter().map(|item| start(item)..start(item) + item.get().len()).collect())
+}
+
+/// Whether kubectl reads this JSON the same inside a YAML stream, where `\/` and surrogate pairs are refused.
+pub(super) fn is_also_yaml(json: &str) -> bool {
+    let bytes = json.as_bytes();
+    let refused = |at: usize| matches!(bytes[at + 1..], [b'/', ..] | [b'u', b'd' | b'D', b'8'..=b'f', ..]);
+    let mut escaped_at: Option<usize> = None;
+    let has_refused_escape = memchr::memchr_iter(b'\\', bytes).any(|at| {
+        let opens = escaped_at != Some(at);
+        escaped_at = opens.then_some(at + 1);
+        opens && refused(at)
+    });
+    !has_refused_escape && (bytes.iter().all(|byte| *byte < 0x7f) || !json.contains(troubles_yaml))
+}

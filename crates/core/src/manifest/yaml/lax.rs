@@ -1,0 +1,51 @@
+//! Three things that kubectl accepts and the YAML specification, and so the parser, refuses.
+
+use granit_parser::{ErrorKind, ScanError};
+
+use super::offset;
+
+/// A change of one byte that leaves kubectl's reading as it is.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Mend {
+    InsertSpace(usize),
+    RemoveBackslash(usize),
+}
+
+impl Mend {
+    pub fn of(error: &ScanError, text: &str) -> Option<Self> {
+        let at = offset(error.marker());
+        let rest = text.get(at..)?;
+        match error.kind() {
+            // "quoted"#comment
+            ErrorKind::CommentNotSeparated if rest.starts_with('#') => Some(Self::InsertSpace(at)),
+            // A block scalar's indicator on a line of its own, in the column of its key.
+            ErrorKind::SimpleKeyExpected if rest.starts_with(['|', '>']) => Some(Self::InsertSpace(at)),
+            // "it\'s"
+            ErrorKind::UnknownQuotedScalarEscape => {
+                let mut bytes = rest.bytes().enumerate().skip(usize::from(rest.starts_with('"')));
+                while let Some((position, byte)) = bytes.next().filter(|(_, byte)| *byte != b'"') {
+                    if byte == b'\\' && bytes.next()?.1 == b'\'' {
+                        return Some(Self::RemoveBackslash(at + position));
+                    }
+                }
+                None
+            }
+            _ => None,
+        }
+    }
+
+    pub fn apply(self, text: &mut String) {
+        match self {
+            Self::InsertSpace(at) => text.insert(at, ' '),
+            Self::RemoveBackslash(at) => drop(text.remove(at)),
+        }
+    }
+
+    /// Where an offset in the mended text was before.
+    pub fn undo(self, offset: usize) -> usize {
+        match self {
+            Self::InsertSpace(at) => offset - usize::from(offset > at),
+            Self::RemoveBackslash(at) => offset.saturating_add(usize::from(offset > at)),
+        }
+    }
+}

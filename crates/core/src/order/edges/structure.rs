@@ -1,0 +1,96 @@
+//! What the server itself demands: a namespace to be in, and a kind to be of.
+
+use foldhash::HashMap;
+
+use super::super::builder::Builder;
+use super::super::catalog::{Catalog, Entry};
+use super::super::graph::{Gate, Node, Strength};
+use crate::kinds::{AGGREGATION, CRD, EXTENSIONS};
+use crate::references::OLM;
+
+pub(super) fn add<'a>(catalog: &Catalog<'a>, graph: &mut Builder<'a>) {
+    let served = served_versions(catalog);
+    for (node, entry) in catalog.iter() {
+        if let Some(namespace) = catalog.find("", "Namespace", "", entry.key.namespace) {
+            graph.edge(namespace, node, Gate::Ready, Strength::Hard, "its namespace");
+        }
+        if entry.builtin.is_some() {
+            continue;
+        }
+        if let Some(definition) = catalog.definition(entry) {
+            // What makes a kind by way of a controller may never report ready; the kind's arrival is awaited anyway.
+            let gate = if catalog[definition].is(EXTENSIONS, CRD) { Gate::Ready } else { Gate::Applied };
+            graph.edge(definition, node, gate, Strength::Hard, "defines its kind");
+        }
+        if let Some(service) = served.get(&(entry.key.group, entry.value().version())) {
+            graph.edge(*service, node, Gate::Ready, Strength::Hard, "serves its API");
+        }
+    }
+    for (earlier, later) in catalog.copies() {
+        graph.edge(earlier, later, Gate::Applied, Strength::Hard, "an earlier copy of the same object");
+    }
+}
+
+fn served_versions<'a>(catalog: &Catalog<'a>) -> HashMap<(&'a str, &'a str), Node> {
+    let services =
+        catalog.of_kind(AGGREGATION, "APIService").map(|(node, entry)| (node, &entry.value()["spec"]));
+    services.map(|(node, spec)| ((spec["group"].text(), spec["version"].text()), node)).collect()
+}
+
+/// An object of a kind that nothing defines goes after whatever might define it, unless something needs it first.
+pub(super) fn undefined_kinds<'a>(catalog: &Catalog<'a>, graph: &mut Builder<'a>) {
+    let served = served_versions(catalog);
+    let mut needed: Vec<bool> = vec![false; graph.stages.len()];
+    graph
+        .edges
+        .iter()
+        .filter(|edge| edge.reason != super::stages::EARLIER_WAVE)
+        .for_each(|edge| needed[edge.from] = true);
+    let undefined = catalog.iter().filter(|(node, entry)| {
+        let is_served = || served.contains_key(&(entry.key.group, entry.value().version()));
+        !needed[*node] && entry.is_custom() && catalog.definition(entry).is_none() && !is_served()
+    });
+    let (installers, others): (Vec<_>, Vec<_>) = undefined.partition(|(_, entry)| installs_kinds(entry));
+    if installers.is_empty() && others.is_empty() {
+        return;
+    }
+    let reason = "may define its kind";
+    let workloads = catalog.iter().filter(|(_, entry)| entry.is_workload()).map(|(node, _)| node);
+    let workloads = graph.group(workloads, Gate::Applied, "the workloads");
+    let subscriptions = catalog.iter().filter(|(_, entry)| installs_kinds(entry)).map(|(node, _)| node);
+    let subscriptions = graph.group(subscriptions, Gate::Applied, "the operator installs");
+    for (node, _) in &installers {
+        graph.after(&workloads, *node, Strength::Precaution, reason);
+    }
+    for (node, _) in others {
+        graph.after(&workloads, node, Strength::Precaution, reason);
+        graph.after(&subscriptions, node, Strength::Precaution, reason);
+    }
+}
+
+/// Whether a controller installs an operator or a chart, and with it kinds, from this object.
+pub fn installs_kinds(entry: &Entry<'_>) -> bool {
+    matches!(
+        (entry.key.group, entry.key.kind),
+        (OLM, "Subscription" | "ClusterServiceVersion")
+            | ("olm.operatorframework.io", "ClusterExtension")
+            | ("pkg.crossplane.io", "Provider" | "Configuration")
+            | ("helm.toolkit.fluxcd.io", "HelmRelease")
+            | ("helm.cattle.io", "HelmChart")
+    )
+}
+
+/// For removal: any built-in object may be part of an operator, so custom resources and their CRDs go before all
+/// of them, but for those that themselves depend on a custom resource.
+pub(super) fn custom_resources_last<'a>(catalog: &Catalog<'a>, graph: &mut Builder<'a>) {
+    let (custom, builtin): (Vec<_>, Vec<_>) =
+        catalog.iter().partition(|(_, entry)| entry.is_custom() || entry.is(EXTENSIONS, CRD));
+    if custom.is_empty() {
+        return;
+    }
+    let builtin = builtin.into_iter().map(|(node, _)| (node, Gate::Applied));
+    let builtin = graph.join(builtin, Strength::Precaution, "the built-in objects");
+    for (node, _) in custom {
+        graph.after(&builtin, node, Strength::Convention, "may be needed to finalize it");
+    }
+}

@@ -1,0 +1,136 @@
+//! Label selectors, as `-l` spells them and as objects hold them.
+
+use std::str::FromStr;
+
+use crate::{Text, Value};
+
+/// Requirements on labels, all of which must hold. The empty selector matches everything.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Selector(Vec<Requirement>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Requirement {
+    key: Text,
+    /// Absent if only the key's presence counts.
+    values: Option<Vec<Text>>,
+    negated: bool,
+}
+
+/// A selector that can't be read.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "`{0}` is no label requirement; write key=value, key!=value, key, !key, key in (a,b) or key notin (a,b)"
+)]
+pub struct SelectorError(String);
+
+impl Selector {
+    /// From a `LabelSelector`, with `matchLabels` and `matchExpressions`.
+    pub fn of(selector: &Value) -> Self {
+        let labels = selector["matchLabels"].entries();
+        let labels = labels.map(|(key, value)| Requirement {
+            key: key.into(),
+            values: Some(vec![value.text().into()]),
+            negated: false,
+        });
+        let expressions = selector["matchExpressions"].items().iter().map(|expression| {
+            let operator = expression["operator"].text();
+            let values = expression["values"].items().iter().map(|value| value.text().into());
+            Requirement {
+                key: expression["key"].text().into(),
+                values: matches!(operator, "In" | "NotIn").then(|| values.collect()),
+                negated: matches!(operator, "NotIn" | "DoesNotExist"),
+            }
+        });
+        Self(labels.chain(expressions).collect())
+    }
+
+    /// The labels that it looks at.
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|requirement| requirement.key.as_str())
+    }
+
+    /// Whether it selects an object with this map of labels.
+    pub fn matches(&self, labels: &Value) -> bool {
+        self.may_match(|key| Some(labels.get(key).map(Value::text)))
+    }
+
+    /// Whether it can select an object of which `label` tells only some labels: `None` for one that isn't known.
+    pub fn may_match<'a>(&self, label: impl Fn(&str) -> Option<Option<&'a str>>) -> bool {
+        self.0.iter().all(|requirement| {
+            label(&requirement.key).is_none_or(|value| {
+                let listed = |value: &str| {
+                    requirement.values.as_ref().is_none_or(|values| values.iter().any(|it| it == value))
+                };
+                value.is_some_and(listed) != requirement.negated
+            })
+        })
+    }
+}
+
+impl FromStr for Selector {
+    type Err = SelectorError;
+
+    fn from_str(text: &str) -> Result<Self, SelectorError> {
+        let mut in_list = false;
+        let parts = text.split(|c: char| {
+            in_list = c == '(' || (in_list && c != ')');
+            c == ',' && !in_list
+        });
+        let parts = parts.map(str::trim).filter(|_| !text.trim().is_empty());
+        parts
+            .map(|part| requirement(part).ok_or_else(|| SelectorError(part.to_owned())))
+            .collect::<Result<_, _>>()
+            .map(Self)
+    }
+}
+
+fn requirement(text: &str) -> Option<Requirement> {
+    let in_word = |c: char| c.is_ascii_alphanumeric() || "-_./".contains(c);
+    let (absent, text) = text.strip_prefix('!').map_or((false, text), |rest| (true, rest.trim_start()));
+    let (key, rest) = text.split_at(text.find(|c| !in_word(c)).unwrap_or(text.len()));
+    let rest = rest.trim_start();
+    let list =
+        |operator: &str| rest.strip_prefix(operator)?.trim_start().strip_prefix('(')?.strip_suffix(')');
+    let (negated, values) = match rest {
+        "" => (absent, None),
+        _ if absent => return None,
+        _ => match rest.strip_prefix("!=").or_else(|| list("notin")) {
+            Some(values) => (true, Some(values)),
+            None => (
+                false,
+                Some(rest.strip_prefix("==").or_else(|| rest.strip_prefix('=')).or_else(|| list("in"))?),
+            ),
+        },
+    };
+    let values: Option<Vec<Text>> =
+        values.map(|values| values.split(',').map(|value| value.trim().into()).collect());
+    let well_formed = !key.is_empty() && values.iter().flatten().all(|value| value.chars().all(in_word));
+    well_formed.then(|| Requirement { key: key.into(), values, negated })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_every_form_of_requirement() {
+        let labels = Value::from(serde_json::json!({"app": "web", "tier": "a"}));
+        for (text, expected) in [
+            ("", true),
+            ("app=web", true),
+            ("app==db", false),
+            ("app!=db", true),
+            ("zone!=x", true),
+            ("app", true),
+            ("!app", false),
+            ("tier in (a, b),app", true),
+            ("tier notin (a)", false),
+            ("zone notin (a)", true),
+        ] {
+            assert_eq!(text.parse::<Selector>().unwrap().matches(&labels), expected, "{text}");
+        }
+        for text in ["=a", "a=b c", "a in b", "!a=b", "a,,b"] {
+            assert!(text.parse::<Selector>().is_err(), "{text}");
+        }
+    }
+}
