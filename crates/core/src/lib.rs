@@ -1,4 +1,28 @@
-//! The part of Stowage that needs no cluster and no terminal.
+//! The part of Stowage that needs no cluster and no terminal: reading Kubernetes manifests as kubectl does,
+//! ordering them by dependency, checking them, and judging whether an object is ready.
+//!
+//! ```
+//! use stowage_core::readiness::{Rules, Snapshot, State, assess};
+//! use stowage_core::{manifest, order};
+//!
+//! let bundle = manifest::read_text("shop.yaml", "
+//! apiVersion: apps/v1
+//! kind: Deployment
+//! metadata: {name: web, namespace: shop}
+//! ---
+//! apiVersion: v1
+//! kind: Namespace
+//! metadata: {name: shop}
+//! ");
+//! assert!(!bundle.has_errors());
+//!
+//! let graph = order::graph(bundle.objects.iter().collect(), order::OrderOptions::default());
+//! let kinds: Vec<&str> = graph.waves().concat().into_iter().map(|node| graph.catalog[node].key.kind).collect();
+//! assert_eq!(kinds, ["Namespace", "Deployment"]);
+//!
+//! let verdict = assess(&bundle.objects[0].value, &Rules::default(), &Snapshot::new([]));
+//! assert_eq!(verdict.state, State::Progressing);
+//! ```
 
 pub mod diagnostic;
 pub mod filter;
@@ -7,7 +31,9 @@ pub mod kinds;
 pub mod manifest;
 pub mod order;
 pub mod pods;
+pub mod readiness;
 pub mod references;
+pub mod rules;
 pub mod selector;
 pub mod spelling;
 pub mod value;

@@ -1,0 +1,69 @@
+//! The order in which rules, kinds and conventions are consulted.
+
+use foldhash::HashSet;
+
+use super::{Rules, Surroundings, Verdict, conventions, kinds, silent};
+use crate::{Identity, Value};
+
+/// How many objects may stand in a chain of companions and owners.
+const MAX_DEPTH: usize = 16;
+
+/// Judges one object. `around` is asked only when the object doesn't tell enough by itself.
+pub fn assess(object: &Value, rules: &Rules, around: &dyn Surroundings) -> Verdict {
+    Assessment { rules, around, seen: HashSet::default(), depth: 0 }.judge(object)
+}
+
+/// The judging of one object, and of those that it depends on.
+pub(super) struct Assessment<'a> {
+    rules: &'a Rules,
+    pub(super) around: &'a dyn Surroundings,
+    seen: HashSet<Identity>,
+    depth: usize,
+}
+
+impl Assessment<'_> {
+    fn judge(&mut self, object: &Value) -> Verdict {
+        if !object["metadata"]["deletionTimestamp"].is_null() {
+            return terminating(object);
+        }
+        match self.rules.find(object) {
+            Some(rule) => rule.judge(object, self),
+            None => self.without_rules(object),
+        }
+    }
+
+    /// The verdict that the object gets when the user has said nothing about it.
+    pub(super) fn without_rules(&mut self, object: &Value) -> Verdict {
+        kinds::judge(object, self)
+            .or_else(|| conventions::judge(object))
+            .unwrap_or_else(|| silent::judge(object, self))
+    }
+
+    /// What keeps `other`, on which the current object depends, from being ready.
+    pub(super) fn objection_to(&mut self, other: &Value) -> Option<Verdict> {
+        // Every dependency has to be ready, so one visit to each is enough; this is also what ends cycles.
+        if !self.seen.insert(Identity::of(other)) {
+            return None;
+        }
+        if self.depth >= MAX_DEPTH {
+            let message = format!("it depends on a chain of more than {MAX_DEPTH} objects");
+            return Some(Verdict::degraded("ChainTooLong", message));
+        }
+        self.depth += 1;
+        let verdict = self.judge(other);
+        self.depth -= 1;
+        (!verdict.is_ready()).then(|| verdict.about(other))
+    }
+}
+
+/// The verdict on an object that is being deleted, with what holds it back.
+pub(super) fn terminating(object: &Value) -> Verdict {
+    let own = if object.api_version() == "v1" { object["spec"]["finalizers"].items() } else { &[] };
+    let finalizers: Vec<&str> =
+        object["metadata"]["finalizers"].items().iter().chain(own).map(Value::text).collect();
+    let message = match finalizers.as_slice() {
+        [] => "it is being deleted".to_owned(),
+        names => format!("it is being deleted, and waits for its finalizers: {}", names.join(", ")),
+    };
+    Verdict::progressing("Terminating", message)
+}

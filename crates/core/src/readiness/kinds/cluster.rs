@@ -1,0 +1,120 @@
+//! The built-in kinds that run no Pods and hold no data.
+
+use super::{count, exists, short_of};
+use crate::Value;
+use crate::readiness::condition::{denied, find, holding, not_reported, require};
+use crate::readiness::{State, Verdict};
+
+const NODE_FAULTS: &[&str] = &["NetworkUnavailable", "MemoryPressure", "DiskPressure", "PIDPressure"];
+
+pub(super) fn namespace(object: &Value) -> Verdict {
+    match object["status"]["phase"].text() {
+        "Active" => Verdict::ready("Active", ""),
+        "Terminating" => Verdict::progressing("Terminating", "it is being deleted"),
+        _ => Verdict::no_status(),
+    }
+}
+
+pub(super) fn node(object: &Value) -> Verdict {
+    match find(object, "Ready") {
+        None => not_reported("Ready"),
+        Some(ready) if !ready.is_true() => ready.verdict(State::Degraded),
+        Some(_) => match NODE_FAULTS.iter().find_map(|kind| holding(object, kind)) {
+            Some(fault) => fault.verdict(State::Degraded),
+            None if object["spec"]["unschedulable"].as_bool() == Some(true) => {
+                Verdict::ready("Ready", "it is cordoned")
+            }
+            None => Verdict::ready("Ready", ""),
+        },
+    }
+}
+
+/// A ComponentStatus has its conditions at the top.
+pub(super) fn component(object: &Value) -> Verdict {
+    match crate::readiness::condition::within(object).find(|entry| entry.kind == "Healthy") {
+        Some(healthy) => healthy.verdict(if healthy.is_true() { State::Ready } else { State::Degraded }),
+        None => not_reported("Healthy"),
+    }
+}
+
+pub(super) fn quota(object: &Value) -> Verdict {
+    let (hard, status) = (&object["spec"]["hard"], &object["status"]);
+    // Quantities aren't compared, as a saved spec may spell them differently from the status.
+    match hard.entries().find(|(resource, _)| status["hard"][*resource].is_null()) {
+        Some((resource, _)) => {
+            Verdict::progressing("NotEnforced", format!("the limit on {resource} is not enforced yet"))
+        }
+        None => Verdict::ready("Enforced", ""),
+    }
+}
+
+pub(super) fn service(object: &Value) -> Verdict {
+    if object["spec"]["type"].text() == "LoadBalancer" { load_balancer(object) } else { exists() }
+}
+
+pub(super) fn load_balancer(object: &Value) -> Verdict {
+    let points = object.at("status.loadBalancer.ingress").items().iter();
+    match points
+        .flat_map(|point| [point["ip"].text(), point["hostname"].text()])
+        .find(|text| !text.is_empty())
+    {
+        Some(address) => Verdict::ready("AddressAssigned", format!("its address is {address}")),
+        None => Verdict::progressing("NoAddress", "no load balancer has given it an address yet"),
+    }
+}
+
+pub(super) fn definition(object: &Value) -> Verdict {
+    if let Some(terminating) = holding(object, "Terminating") {
+        terminating.verdict(State::Progressing)
+    } else if let Some(clash) = denied(object, "NamesAccepted") {
+        clash.verdict(State::Failed)
+    } else if let Some(schema) = holding(object, "NonStructuralSchema") {
+        schema.verdict(State::Degraded)
+    } else {
+        require(object, "Established", State::Progressing)
+    }
+}
+
+pub(super) fn api_service(object: &Value) -> Verdict {
+    require(object, "Available", State::Degraded)
+}
+
+pub(super) fn pod_autoscaler(object: &Value) -> Verdict {
+    let able = require(object, "AbleToScale", State::Degraded);
+    match find(object, "ScalingActive") {
+        // autoscaling/v1 has no conditions in its status.
+        None if object.version() == "v1" && count(object, "currentReplicas") > 0 => {
+            Verdict::ready("Scaling", "")
+        }
+        // A target that was scaled to zero switches its autoscaler off, on purpose.
+        Some(active) if able.is_ready() && active.reason == "ScalingDisabled" => active.verdict(State::Ready),
+        _ if able.is_ready() => require(object, "ScalingActive", State::Degraded),
+        _ => able,
+    }
+}
+
+pub(super) fn disruption_budget(object: &Value) -> Verdict {
+    if let Some(failed) = denied(object, "DisruptionAllowed").filter(|entry| entry.reason == "SyncFailed") {
+        return failed.verdict(State::Degraded);
+    }
+    if count(object, "observedGeneration") == 0 {
+        return Verdict::no_status();
+    }
+    // A budget that is met but allows no disruption is working as designed.
+    let (healthy, wanted) = (count(object, "currentHealthy"), count(object, "desiredHealthy"));
+    short_of(healthy, wanted, "InsufficientPods", "required Pods healthy").unwrap_or_else(|| {
+        Verdict::ready("SufficientPods", format!("{healthy} Pods healthy, {wanted} required"))
+    })
+}
+
+pub(super) fn signing_request(object: &Value) -> Verdict {
+    if let Some(refused) = holding(object, "Denied").or_else(|| holding(object, "Failed")) {
+        refused.verdict(State::Failed)
+    } else if !object["status"]["certificate"].is_empty() {
+        Verdict::ready("Issued", "")
+    } else if holding(object, "Approved").is_some() {
+        Verdict::progressing("NotIssued", "it is approved, and waits for its signer")
+    } else {
+        Verdict::progressing("NotApproved", "it waits for approval")
+    }
+}

@@ -1,0 +1,141 @@
+//! The kinds that have a rule of their own. To add one, add a row and a test.
+
+mod autoscaler;
+mod cluster;
+mod openshift;
+mod operators;
+mod runs;
+mod storage;
+mod workloads;
+
+use super::assessment::Assessment;
+use super::{State, Verdict, condition, conventions, generation};
+use crate::Value;
+
+/// How a kind is judged.
+#[derive(Clone, Copy)]
+enum Method {
+    /// It has no readiness.
+    Exists,
+    /// By a function of the object, once its status is up to date.
+    Own(fn(&Value) -> Verdict),
+    /// By a function that may also look at other objects.
+    Looking(fn(&Value, &mut Assessment<'_>) -> Verdict),
+    /// By convention, but never ready without these conditions, which its controller adds late.
+    Needs(&'static [&'static str]),
+    /// By convention, unless this function knows better.
+    Except(fn(&Value) -> Option<Verdict>),
+}
+
+use Method::{Except, Exists, Looking, Needs, Own};
+
+/// The method for a group and kind.
+fn method(group: &str, kind: &str) -> Option<Method> {
+    Some(match (group, kind) {
+        ("", "ConfigMap") => Own(autoscaler::config_map),
+        ("", "Namespace") => Own(cluster::namespace),
+        ("", "Node") => Own(cluster::node),
+        ("", "PersistentVolume") => Own(storage::volume),
+        ("", "PersistentVolumeClaim") => Looking(storage::claim),
+        ("", "Pod") => Own(runs::pod),
+        ("", "ReplicationController") | ("apps", "ReplicaSet") => Own(workloads::replica_set),
+        ("", "ResourceQuota") => Own(cluster::quota),
+        ("", "Service") => Own(cluster::service),
+        ("", "ComponentStatus") => Own(cluster::component),
+        ("apiextensions.k8s.io", "CustomResourceDefinition") => Own(cluster::definition),
+        ("apiregistration.k8s.io", "APIService") => Own(cluster::api_service),
+        ("apps", "DaemonSet") => Own(workloads::daemon_set),
+        ("apps", "Deployment") => Looking(autoscaler::deployment),
+        ("apps", "StatefulSet") => Own(workloads::stateful_set),
+        ("autoscaling", "HorizontalPodAutoscaler") => Own(cluster::pod_autoscaler),
+        ("batch", "Job") => Own(runs::job),
+        ("certificates.k8s.io", "CertificateSigningRequest") => Own(cluster::signing_request),
+        ("networking.k8s.io", "Ingress") => Own(cluster::load_balancer),
+        ("networking.k8s.io", "ServiceCIDR") => Needs(&["Ready"]),
+        ("policy", "PodDisruptionBudget") => Own(cluster::disruption_budget),
+        ("storage.k8s.io", "VolumeAttachment") => Own(storage::attachment),
+        _ if is_built_in(group) => Exists,
+
+        ("apps.openshift.io", "DeploymentConfig") => Own(openshift::deployment_config),
+        ("config.openshift.io", "ClusterOperator") => Own(openshift::cluster_operator),
+        ("config.openshift.io", "ClusterVersion") => Own(openshift::cluster_version),
+        ("machineconfiguration.openshift.io", "MachineConfigPool") => Own(openshift::machine_config_pool),
+        ("machineconfiguration.openshift.io", "MachineConfig") => Exists,
+        ("operator.openshift.io", "IngressController") => Needs(&["Available"]),
+        ("operators.coreos.com", "Subscription") => Own(openshift::subscription),
+        ("security.openshift.io", "SecurityContextConstraints") => Exists,
+
+        ("argoproj.io", "AnalysisRun" | "Experiment" | "Workflow") => Own(operators::argo_run),
+        ("argoproj.io", "AppProject") => Exists,
+        ("argoproj.io", "CronWorkflow") => Own(operators::cron_workflow),
+        ("argoproj.io", "Rollout") => Own(operators::rollout),
+        ("ceph.rook.io", "CephCluster") => Except(operators::ceph_cluster),
+        ("cert-manager.io", _) | ("karpenter.sh", _) | ("keda.sh", "ScaledJob" | "ScaledObject") => {
+            Needs(&["Ready"])
+        }
+        ("cluster.x-k8s.io", "MachineHealthCheck") => Except(operators::machine_health_check),
+        ("elasticsearch.k8s.elastic.co", "Elasticsearch") => Except(operators::elasticsearch),
+        ("gateway.networking.k8s.io", "Gateway") => Needs(&["Programmed"]),
+        ("gateway.networking.k8s.io", "ReferenceGrant") => Exists,
+        (
+            "monitoring.coreos.com",
+            "AlertmanagerConfig" | "PodMonitor" | "Probe" | "PrometheusRule" | "ScrapeConfig"
+            | "ServiceMonitor",
+        ) => Except(operators::well_without_status),
+        ("notification.toolkit.fluxcd.io", kind) if kind != "Receiver" => {
+            Except(operators::well_without_status)
+        }
+        ("snapshot.storage.k8s.io", "VolumeSnapshotClass") => Exists,
+        ("source.toolkit.fluxcd.io", "HelmRepository") => Except(operators::helm_repository),
+        _ => return None,
+    })
+}
+
+/// Whether the API server itself serves this group. Other groups under `k8s.io` are defined by CRDs.
+pub(super) fn is_built_in(group: &str) -> bool {
+    #[rustfmt::skip]
+    const UNDER_K8S_IO: &[&str] = &[
+        "admissionregistration", "apiextensions", "apiregistration", "certificates", "coordination", "discovery",
+        "events", "flowcontrol.apiserver", "networking", "node", "rbac.authorization", "resource", "scheduling",
+        "storage",
+    ];
+    matches!(group, "" | "apps" | "autoscaling" | "batch" | "policy")
+        || group.strip_suffix(".k8s.io").is_some_and(|name| UNDER_K8S_IO.contains(&name))
+}
+
+/// The verdict by the kind's own rule; none if conventions are to decide.
+pub(super) fn judge(object: &Value, assessment: &mut Assessment<'_>) -> Option<Verdict> {
+    let method = method(object.group(), object.kind())?;
+    if !matches!(method, Exists)
+        && !runs::is_over(object)
+        && let Some(stale) = generation::stale(object)
+    {
+        return Some(stale);
+    }
+    match method {
+        Exists => Some(exists()),
+        Own(judge) => Some(judge(object)),
+        Looking(judge) => Some(judge(object, assessment)),
+        Except(judge) => judge(object),
+        Needs(_) if object["status"].is_empty() => Some(Verdict::no_status()),
+        Needs(needed) => {
+            let needed = needed.iter().map(|kind| condition::require(object, kind, State::Progressing));
+            Verdict::worst(conventions::judge(object).into_iter().chain(needed))
+        }
+    }
+}
+
+/// The verdict on an object that has no readiness.
+pub(super) fn exists() -> Verdict {
+    Verdict::ready("Exists", "")
+}
+
+/// A count in the status, where zero is left out.
+fn count(object: &Value, field: &str) -> i64 {
+    object["status"][field].as_int().unwrap_or(0)
+}
+
+/// An objection, if fewer than `wanted` are `what`.
+fn short_of(have: i64, wanted: i64, reason: &str, what: &str) -> Option<Verdict> {
+    (have < wanted).then(|| Verdict::progressing(reason, format!("{have} of {wanted} {what}")))
+}

@@ -1,0 +1,86 @@
+//! Claims, volumes and their attachments.
+
+use crate::Value;
+use crate::readiness::assessment::Assessment;
+use crate::readiness::condition::holding;
+use crate::readiness::{Lookup, Query, State, Surroundings, Verdict, Which};
+
+pub(super) fn claim(object: &Value, assessment: &mut Assessment<'_>) -> Verdict {
+    match object["status"]["phase"].text() {
+        "Bound" => {
+            match ["ControllerResizeError", "NodeResizeError"].iter().find_map(|kind| holding(object, kind)) {
+                Some(error) => error.verdict(State::Degraded),
+                None => Verdict::ready("Bound", ""),
+            }
+        }
+        // It is bound again if its volume comes back.
+        "Lost" => Verdict::degraded("Lost", "its volume no longer exists"),
+        _ => unbound(object, assessment.around),
+    }
+}
+
+fn unbound(claim: &Value, around: &dyn Surroundings) -> Verdict {
+    let pending = |message: &str| Verdict::progressing("Pending", message);
+    let legacy = claim.annotation("volume.beta.kubernetes.io/storage-class");
+    let class = if legacy.is_empty() { claim["spec"]["storageClassName"].text() } else { legacy };
+    if class.is_empty() || !claim["spec"]["volumeName"].is_empty() {
+        return pending("it is not bound to a volume yet");
+    }
+    let provisioning = || pending(&format!("it waits for a volume of the StorageClass {class}"));
+    if !claim.annotation("volume.kubernetes.io/selected-node").is_empty() {
+        return provisioning();
+    }
+    match around.look(&Query::new("storage.k8s.io", "StorageClass", "", Which::Named(class.into()))) {
+        Lookup::Pending => Verdict::looking_up("its StorageClass"),
+        Lookup::Unavailable => {
+            pending(&format!("it is not bound, and its StorageClass {class} can't be read"))
+        }
+        Lookup::Found(classes) => match classes.first().map(|class| class["volumeBindingMode"].text()) {
+            None => {
+                Verdict::degraded("StorageClassMissing", format!("the StorageClass {class} doesn't exist"))
+            }
+            Some("WaitForFirstConsumer") => awaiting_consumer(claim, around),
+            Some(_) => provisioning(),
+        },
+    }
+}
+
+fn awaiting_consumer(claim: &Value, around: &dyn Surroundings) -> Verdict {
+    let pods =
+        match around.look(&Query::new("", "Pod", claim.namespace(), Which::Mounting(claim.name().into()))) {
+            Lookup::Pending => return Verdict::looking_up("the Pods that use it"),
+            Lookup::Found(pods) => pods,
+            // No Node has been selected for the claim, so no consumer has been scheduled.
+            Lookup::Unavailable => Vec::new(),
+        };
+    match pods.iter().find(|pod| !super::runs::is_over(pod)) {
+        Some(pod) => {
+            Verdict::progressing("Pending", format!("it is not bound, and Pod/{} needs it", pod.name()))
+        }
+        None => {
+            Verdict::ready("WaitForFirstConsumer", "it is not bound: it waits for the first Pod that uses it")
+        }
+    }
+}
+
+pub(super) fn volume(object: &Value) -> Verdict {
+    match object["status"]["phase"].text() {
+        phase @ ("Available" | "Bound") => Verdict::ready(phase, ""),
+        "Released" => Verdict::degraded("Released", "its claim was deleted, and it has not been reclaimed"),
+        "Failed" => Verdict::degraded(
+            "ReclaimFailed",
+            object["status"]["message"].as_str().unwrap_or("phase is Failed"),
+        ),
+        _ => Verdict::progressing("Pending", "it is not available yet"),
+    }
+}
+
+pub(super) fn attachment(object: &Value) -> Verdict {
+    if object["status"]["attached"].as_bool() == Some(true) {
+        Verdict::ready("Attached", "")
+    } else if let Some(error) = object.at("status.attachError.message").as_str() {
+        Verdict::degraded("AttachError", error)
+    } else {
+        Verdict::progressing("Attaching", "the volume is not attached yet")
+    }
+}

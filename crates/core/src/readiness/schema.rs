@@ -1,0 +1,35 @@
+//! What a CustomResourceDefinition tells about the status of its objects.
+
+use super::StatusSupport;
+use crate::Value;
+
+/// Status fields that list who uses an object, and so stay empty on one that is perfectly well.
+const USAGE_FIELDS: &[&str] = &["bindings", "users", "usedBy", "consumers"];
+
+/// Whether the objects that `crd` defines get a status, going by the subresources and schema of `version`.
+pub fn crd_status_support(crd: &Value, version: &str) -> StatusSupport {
+    let Some(served) = crd["spec"]["versions"].items().iter().find(|entry| entry["name"].text() == version)
+    else {
+        return StatusSupport::Unknown;
+    };
+    let keeps_anything =
+        |schema: &Value| schema["x-kubernetes-preserve-unknown-fields"].as_bool() == Some(true);
+    let root = served.at("schema.openAPIV3Schema");
+    let status = root.at("properties.status");
+    let reports = if !status["properties"].is_empty() {
+        status["properties"].entries().any(|(field, _)| !USAGE_FIELDS.contains(&field))
+    } else if !status.is_null() {
+        // Scaffolding leaves an empty status type behind, from which the server prunes every field.
+        keeps_anything(status)
+            || status["type"].text() != "object"
+            || !status["additionalProperties"].is_null()
+    } else if root.is_null() || keeps_anything(root) {
+        if served.at("subresources.status").is_null() {
+            return StatusSupport::Unknown;
+        }
+        true
+    } else {
+        false
+    };
+    if reports { StatusSupport::Reports } else { StatusSupport::Never }
+}
