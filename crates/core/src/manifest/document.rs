@@ -81,7 +81,7 @@ impl Document {
     }
 
     /// Judged from the text, which may be too broken to parse. A fragment with no kind may be the rest of a Secret.
-    fn may_hold_secret(&self) -> bool {
+    pub fn may_hold_secret(&self) -> bool {
         *self.may_hold_secret.get_or_init(|| {
             let text = self.text();
             let in_source =

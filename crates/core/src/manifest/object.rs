@@ -54,9 +54,11 @@ impl Object {
         if self.adopted.is_empty() { whole } else { [&self.adopted, whole.as_ref()].concat().into() }
     }
 
-    /// Whether this is a Secret.
-    pub fn is_secret(&self) -> bool {
-        self.value.kind() == "Secret"
+    /// Whether its text may hold a Secret's values.
+    pub fn may_hold_secret(&self) -> bool {
+        // An item whose own text is unknown takes in comments from all of its list.
+        let unbounded = self.item.as_ref().is_some_and(|item| item.range.is_empty());
+        self.value.kind() == "Secret" || (unbounded && self.document.may_hold_secret())
     }
 }
 
@@ -100,6 +102,11 @@ impl Other {
         self.item
             .as_ref()
             .map_or_else(|| framed(&self.document, self.document.text()), |(_, text)| text.into())
+    }
+
+    /// Whether its text may hold a Secret's values.
+    pub fn may_hold_secret(&self) -> bool {
+        self.document.may_hold_secret()
     }
 
     /// The line that says it was skipped.

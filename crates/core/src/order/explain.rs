@@ -66,7 +66,7 @@ impl<'a> Graph<'a> {
                 let Some(edge) =
                     next.take().or_else(|| open.last_mut()?.next().map(|edge| &self.edges[*edge]))
                 else {
-                    open.pop()?;
+                    drop(open.pop()?);
                     continue;
                 };
                 let (end, onward) =

@@ -1,0 +1,78 @@
+//! The rules file, in which users say what can't be inferred from their manifests.
+
+use std::path::Path;
+
+use serde::Deserialize;
+
+use crate::order::{OrderRule, OrderRuleSpec};
+use crate::{Diagnostic, manifest, readiness};
+
+/// The format version that this release writes in its docs, and the highest that it reads.
+const VERSION: u64 = 1;
+const MAX_BYTES: u64 = 1 << 20;
+
+/// A rules file, checked and ready for use.
+#[derive(Default)]
+pub struct RulesFile {
+    /// Edges to add to the order.
+    pub order: Vec<OrderRule>,
+    /// What ready means for some kinds or objects.
+    pub readiness: readiness::Rules,
+}
+
+#[derive(Deserialize)]
+struct Versioned {
+    version: Option<u64>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Written {
+    #[serde(rename = "version")]
+    _version: u64,
+    order: Option<Vec<OrderRuleSpec>>,
+    readiness: Option<Vec<readiness::RuleSpec>>,
+}
+
+impl RulesFile {
+    /// Reads the file at `path`.
+    pub fn load(path: &Path) -> Result<Self, Diagnostic> {
+        let refused = |cause: String| Diagnostic::error(format!("rules file {}: {cause}", path.display()));
+        let mut bytes: Vec<u8> = Vec::new();
+        let read = |file: std::fs::File| {
+            std::io::Read::read_to_end(&mut std::io::Read::take(file, MAX_BYTES + 1), &mut bytes)
+        };
+        if std::fs::File::open(path).and_then(read).map_err(|error| refused(error.to_string()))? as u64
+            > MAX_BYTES
+        {
+            return Err(refused(format!("larger than the limit of {} MiB", MAX_BYTES >> 20)));
+        }
+        let text =
+            manifest::decode(&bytes).ok_or_else(|| refused("the text is not valid UTF-8".to_owned()))?;
+        Self::parse(&text).map_err(refused)
+    }
+
+    /// Reads the text of a rules file.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        // The version comes first, so that a newer format is named as such and not by its first unknown key.
+        match serde_yaml::from_str::<Versioned>(text).map_err(|error| error.to_string())?.version {
+            Some(VERSION) => {}
+            Some(version) => {
+                return Err(format!("it has version {version}, and this release reads version {VERSION}"));
+            }
+            None => return Err(format!("it needs the line `version: {VERSION}`")),
+        }
+        let written: Written = serde_yaml::from_str(text).map_err(|error| error.to_string())?;
+        let order = written
+            .order
+            .into_iter()
+            .flatten()
+            .zip(1..)
+            .map(|(spec, number)| OrderRule::compile(spec, number));
+        Ok(Self {
+            order: order.collect::<Result<_, _>>()?,
+            readiness: readiness::Rules::compile(written.readiness.unwrap_or_default())
+                .map_err(|error| error.to_string())?,
+        })
+    }
+}
