@@ -50,7 +50,8 @@ impl Requirement {
             _ => {
                 let hint = spelling::nearest(form, FORMS.iter().copied())
                     .map(|form| format!("; did you mean {form}?"));
-                let forms = "ready, create, delete, condition=TYPE[=STATUS], jsonpath={PATH}[=VALUE] or cel=EXPRESSION";
+                let forms =
+                    "ready, create, delete, condition=TYPE[=STATUS], jsonpath=PATH[=VALUE] or cel=EXPR";
                 Err(format!("expected {forms}{}", hint.unwrap_or_default()))
             }
         }

@@ -1,7 +1,7 @@
 //! Objects that give no signal of their own: judged by what they own, and by whether their kind ever reports.
 
 use super::assessment::Assessment;
-use super::{Lookup, Query, State, StatusSupport, Verdict, Which, generation, kinds, words};
+use super::{Lookup, Query, State, StatusSupport, Verdict, Which, conventions, generation, kinds, words};
 use crate::{Value, pods};
 
 const CONTROLLERS: &[(&str, &str)] =
@@ -44,7 +44,10 @@ pub(super) fn judge(object: &Value, assessment: &mut Assessment<'_>) -> Verdict 
 /// Whether the controller has seen this spec, and has left no blank that it will fill in later.
 fn is_acknowledged(object: &Value) -> bool {
     let blank = ["conditions", "phase", "state"].iter().any(|field| object["status"].get(field).is_some());
-    !blank && generation::observed(object).is_some_and(|observed| observed > 0)
+    // A count of zero is usually left out, so a total on its own may mean that none is ready.
+    !blank
+        && !conventions::has_counts(&object["status"])
+        && generation::observed(object).is_some_and(|observed| observed > 0)
 }
 
 fn by_owned(owner: &Value, kinds: &[(&str, &str)], assessment: &mut Assessment<'_>) -> Option<Verdict> {

@@ -7,7 +7,8 @@ use foldhash::HashMap;
 use super::{Collection, Lookup, Query, StatusSupport, Surroundings, crd_status_support};
 use crate::{Text, Value};
 
-/// A saved dump. A kind of which it holds no object is [`Lookup::Unavailable`]: it may just not have been saved.
+/// A saved dump. A kind of which it holds no object is [`Lookup::Unavailable`]:
+/// it may just not have been saved.
 #[derive(Debug, Default)]
 pub struct Snapshot {
     kinds: HashMap<(Text, Text), Collection>,

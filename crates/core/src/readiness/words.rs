@@ -83,7 +83,11 @@ pub(super) fn tone(phrase: &str) -> Tone {
         && !is_any(first(phrase), &["partially", "partial", "pending", "waiting", "awaiting"]);
     if negated || (busy && !over) {
         Tone::Busy
-    } else if good || ends_with(phrase, "UpToDate") || ends_with(phrase, "InSync") {
+    } else if good
+        || is_any(phrase, &["exists", "present", "up"])
+        || ends_with(phrase, "UpToDate")
+        || ends_with(phrase, "InSync")
+    {
         Tone::Good
     } else {
         Tone::Unknown

@@ -12,6 +12,7 @@ const PROGRESS: &[(&str, bool)] =
     &[("ready", true), ("available", true), ("healthy", true), ("updated", false), ("upToDate", false)];
 
 pub(super) fn weigh(spec: &Value, status: &Value, evidence: &mut Evidence) {
+    weigh_fractions(status, evidence);
     for (key, count) in status.entries().filter_map(|(key, field)| Some((key, field.as_int()?))) {
         if count > 0 && key.strip_prefix("unavailable").is_some_and(|unit| words::is_any(unit, UNITS)) {
             evidence.object(Verdict::progressing("ReplicasNotReady", format!("{key} is {count}")));
@@ -28,6 +29,30 @@ pub(super) fn weigh(spec: &Value, status: &Value, evidence: &mut Evidence) {
         } else if vouches && (total > 0 || asked) {
             // None of none is also what a controller writes before it has begun.
             evidence.vouch(|| Verdict::ready("ReplicasReady", message()));
+        }
+    }
+}
+
+/// Whether a status counts replicas or the like.
+pub(in crate::readiness) fn has_counts(status: &Value) -> bool {
+    status.entries().any(|(key, field)| field.as_int().is_some() && words::is_any(words::last(key), UNITS))
+}
+
+/// Counts written for a printer column, such as `ready: 2/3`.
+fn weigh_fractions(status: &Value, evidence: &mut Evidence) {
+    for (key, field) in status.entries() {
+        let Some((Ok(count), Ok(total))) =
+            field.text().split_once('/').map(|(count, total)| (count.parse::<u32>(), total.parse::<u32>()))
+        else {
+            continue;
+        };
+        if key != "ready" && !words::is_any(words::last(key), UNITS) {
+            continue;
+        }
+        if count < total {
+            evidence.object(Verdict::progressing("ReplicasNotReady", format!("{key} is {field}")));
+        } else if total > 0 {
+            evidence.vouch(|| Verdict::ready("ReplicasReady", format!("{key} is {field}")));
         }
     }
 }

@@ -12,7 +12,8 @@ const STATE_FIELDS: &[&str] = &["phase", "state", "status", "health", "stage", "
 const HEALTH_FLAGS: &[&str] = &["ready", "readyToUse", "isReady", "healthy", "available"];
 
 /// Fields that are empty on a healthy object.
-const ERROR_FIELDS: &[&str] = &["error", "errors", "errorMessage", "failureMessage", "failureReason"];
+const ERROR_FIELDS: &[&str] =
+    &["error", "errors", "errorMessage", "errorMsg", "errMsg", "failureMessage", "failureReason"];
 
 /// Weighs the fields directly under `status`.
 pub(super) fn weigh(status: &Value, is_run: bool, evidence: &mut Evidence) {
@@ -28,7 +29,7 @@ pub(super) fn weigh(status: &Value, is_run: bool, evidence: &mut Evidence) {
             {
                 weigh_flag(key, flag.eq_ignore_ascii_case("true"), evidence);
             }
-            Value::String(state) if is_state_field(key) => {
+            Value::String(state) if is_state_field(key) || is_goal(key) => {
                 let main = words::is_any(key, STATE_FIELDS)
                     || words::is_any(words::first(key), &["current", "overall"]);
                 if main || !evidence.summed_up {
@@ -53,6 +54,20 @@ pub(super) fn weigh_part(part: &Value, is_run: bool, evidence: &mut Evidence) {
     }
 }
 
+/// Weighs an entry of a list by its health alone: a phase there is often the record of an earlier attempt.
+pub(super) fn weigh_entry(entry: &Value, evidence: &mut Evidence) {
+    let health = entry["health"].text();
+    if words::tone(health) != Tone::Good {
+        weigh_state(entry, "health", health, false, false, evidence);
+    }
+}
+
+/// Whether a field is named for something to be achieved, such as `synced` or `valid`.
+fn is_goal(key: &str) -> bool {
+    words::tone_of_word(key) == Tone::Good
+        && !words::is_any(key, &["active", "enabled", "running", "updated"])
+}
+
 fn is_state_field(key: &str) -> bool {
     words::is_any(words::last(key), STATE_FIELDS)
         && !words::is_any(words::first(key), &["desired", "previous", "target"])
@@ -66,6 +81,8 @@ fn weigh_flag(key: &str, flag: bool, evidence: &mut Evidence) {
         } else {
             evidence.object(verdict(State::Progressing, "NotReady"));
         }
+    } else if !flag && !evidence.summed_up && is_goal(key) {
+        evidence.object(verdict(State::Progressing, "NotReady"));
     } else if flag && !evidence.summed_up && words::tone_of_word(words::last(key)) == Tone::Bad {
         evidence.object(verdict(State::Degraded, "Error"));
     }

@@ -7,6 +7,8 @@ mod conditions;
 mod counts;
 mod fields;
 
+pub(super) use counts::has_counts;
+
 use super::{State, Verdict, condition, generation, words};
 use crate::Value;
 
@@ -89,9 +91,11 @@ fn weigh_parts(object: &Value, whole: &Value, is_run: bool, depth: usize, eviden
             if let Some(stale) = conditions::weigh(object, part, &mut found) {
                 found.object(stale);
             }
-            // States in lists are mostly records of earlier attempts.
             if field.as_map().is_some() {
                 fields::weigh_part(part, is_run, &mut found);
+                counts::weigh(&Value::Null, part, &mut found);
+            } else {
+                fields::weigh_entry(part, &mut found);
             }
             if depth < MAX_NESTING && !found.summed_up && field.as_map().is_some() {
                 weigh_parts(object, part, is_run, depth + 1, &mut found);

@@ -8,7 +8,7 @@ use crate::readiness::{State, Verdict, words};
 /// Reasons for a container to wait that are part of a normal start.
 const STARTING: &[&str] = &["", "ContainerCreating", "PodInitializing"];
 
-/// Whether this is a Pod that has ended. Its kubelet has let go of it, so its status is never brought up to date.
+/// Whether this is a Pod that has ended. Its status is final, whatever generation it speaks of.
 pub(super) fn is_over(object: &Value) -> bool {
     object.kind() == "Pod" && matches!(object["status"]["phase"].text(), "Succeeded" | "Failed")
 }
