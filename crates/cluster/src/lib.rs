@@ -1,0 +1,1 @@
+//! Everything in Stowage that talks to a cluster.
