@@ -1,1 +1,3 @@
 //! Everything in Stowage that talks to a cluster.
+
+pub mod connection;
