@@ -11,6 +11,7 @@ mod kubelet;
 mod pki;
 mod process;
 mod relay;
+mod slot;
 pub mod tools;
 
 use std::time::{Duration, Instant};

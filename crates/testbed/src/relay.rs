@@ -8,12 +8,13 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::http::Listener;
+use crate::slot::Slot;
 
 /// Forwards a port of its own to another port on 127.0.0.1, until dropped.
 pub struct Relay {
-    port: u16,
     link: Arc<Link>,
     listener: Mutex<Option<Listener>>,
+    slot: Slot,
 }
 
 struct Link {
@@ -29,13 +30,14 @@ impl Relay {
     pub fn to(port: u16) -> Relay {
         let link = Link { target: port, round_trip: Mutex::default(), accepted: 0.into(), frozen: 0.into() };
         let link = Arc::new(link);
-        let listener = link.listen(0);
-        Relay { port: listener.address.port(), link, listener: Mutex::new(Some(listener)) }
+        let slot = Slot::claim();
+        let listener = link.listen(slot.api_port());
+        Relay { link, slot, listener: Mutex::new(Some(listener)) }
     }
 
     /// The port to connect to.
     pub fn port(&self) -> u16 {
-        self.port
+        self.slot.api_port()
     }
 
     /// How many connections it has accepted so far.
@@ -64,7 +66,7 @@ impl Relay {
         if refuse {
             *listener = None;
         } else if listener.is_none() {
-            *listener = Some(self.link.listen(self.port));
+            *listener = Some(self.link.listen(self.port()));
         }
     }
 }

@@ -6,9 +6,9 @@ use std::sync::{Arc, Mutex};
 use serde_json::json;
 
 use super::Cluster;
-use super::slot::{Slot, is_listening};
 use crate::http::Api;
 use crate::process::{Daemon, Scratch};
+use crate::slot::{Slot, is_listening};
 use crate::{Authority, Kubelet, pki};
 
 /// Chooses what a [`Cluster`] runs. By default: etcd, the API server and the controller manager.

@@ -1,7 +1,6 @@
 //! A running control plane, and what a test does with it.
 
 mod launch;
-mod slot;
 mod users;
 
 use std::io::{Seek, Write};
@@ -29,10 +28,10 @@ pub struct Cluster {
     kubeconfig: PathBuf,
     authority: Authority,
     scratch: Scratch,
-    _slot: slot::Slot,
+    _slot: crate::slot::Slot,
 }
 
-fn random<const N: usize>() -> [u8; N] {
+pub(crate) fn random<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];
     ring::rand::SecureRandom::fill(&ring::rand::SystemRandom::new(), &mut bytes).expect("random bytes");
     bytes

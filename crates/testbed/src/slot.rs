@@ -1,26 +1,26 @@
-//! Ports and a Service range that no other cluster on this machine has.
+//! Ports and a Service range that no other cluster or relay on this machine has.
 
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 
 /// Below the range from which the kernel picks ports, so no outgoing connection can take one of ours
-/// between choosing and binding it, or while the API server is stopped.
+/// between choosing and binding it, or while an API server or a relay is down.
 const FIRST_PORT: u16 = 12000;
 const SLOTS: u16 = 180;
 
 /// Holding the first of four ports claims the other three: a lock that dies with its process.
-pub(super) struct Slot {
+pub(crate) struct Slot {
     number: u16,
     _claim: TcpListener,
 }
 
-pub(super) fn is_listening(port: u16) -> bool {
+pub(crate) fn is_listening(port: u16) -> bool {
     TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_ok()
 }
 
 impl Slot {
     pub fn claim() -> Slot {
         // Starting at random keeps a new cluster away from the leftover clients of one that just ended.
-        let start = u16::from(super::random::<1>()[0]);
+        let start = u16::from(crate::cluster::random::<1>()[0]);
         let mut free = (0..SLOTS).map(|offset| (start + offset) % SLOTS).filter_map(|number| {
             let first = FIRST_PORT + 4 * number;
             let claim = TcpListener::bind((Ipv4Addr::LOCALHOST, first)).ok()?;
