@@ -24,6 +24,8 @@
 //! assert_eq!(verdict.state, State::Progressing);
 //! ```
 
+pub mod admission;
+pub mod check;
 pub mod diagnostic;
 pub mod filter;
 pub mod identity;
@@ -33,6 +35,7 @@ pub mod order;
 pub mod pods;
 pub mod readiness;
 pub mod references;
+pub mod report;
 pub mod rules;
 pub mod selector;
 pub mod spelling;

@@ -91,5 +91,5 @@ impl Collection {
 fn relations(object: &Value) -> impl Iterator<Item = Which> + use<> {
     Which::matching(object)
         .into_iter()
-        .filter(|which| matches!(which, Which::OwnedBy(_) | Which::Mounting(_)))
+        .filter(|which| matches!(which, Which::OwnedBy(_) | Which::Mounting(_) | Which::About(_)))
 }

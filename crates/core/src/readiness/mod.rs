@@ -4,6 +4,7 @@
 //! conventions that operators share, and the workloads that the object owns.
 
 mod assessment;
+mod causes;
 mod collection;
 mod condition;
 mod conventions;
@@ -22,6 +23,7 @@ mod verdict;
 mod words;
 
 pub use assessment::assess;
+pub use causes::{Cause, causes};
 pub use collection::Collection;
 pub use condition::{Condition, conditions};
 pub use goal::{Goal, GoalError};

@@ -22,7 +22,9 @@ pub(super) fn judge(object: &Value, assessment: &mut Assessment<'_>) -> Verdict 
         if owned.is_none() && (!never || wants_pods) && !object.namespace().is_empty() {
             owned = by_owned(object, &[("", "Pod")], assessment);
         }
-        if let Some(verdict) = owned {
+        // Its operator may have more to create, and would say so.
+        let awaits_status = support == StatusSupport::Reports && object["status"].is_empty();
+        if let Some(verdict) = owned.filter(|verdict| !(awaits_status && verdict.is_ready())) {
             return verdict;
         }
     }

@@ -33,6 +33,8 @@ pub enum Which {
     OwnedBy(Text),
     /// The Pods that mount the claim with this name.
     Mounting(Text),
+    /// The Events about the object with this uid.
+    About(Text),
     /// Every one.
     All,
 }
@@ -43,6 +45,9 @@ impl Which {
         let mut all = vec![Self::All, Self::Named(object.name().into())];
         let owners = object["metadata"]["ownerReferences"].items().iter().map(|owner| owner["uid"].text());
         all.extend(owners.filter(|uid| !uid.is_empty()).map(|uid| Self::OwnedBy(uid.into())));
+        if object.kind() == "Event" {
+            all.push(Self::About(object["involvedObject"]["uid"].text().into()));
+        }
         if object.kind() == "Pod" {
             for volume in object["spec"]["volumes"].items() {
                 if let Some(claim) = volume["persistentVolumeClaim"]["claimName"].as_str() {
@@ -87,4 +92,9 @@ pub trait Surroundings {
 
     /// Whether the kind of `object` reports a status.
     fn status_support(&self, object: &Value) -> StatusSupport;
+
+    /// The last lines that a container has logged, in its `previous` run or its current one, if they are at hand.
+    fn log(&self, _pod: &Value, _container: &Value, _previous: bool) -> Vec<String> {
+        Vec::new()
+    }
 }

@@ -58,11 +58,13 @@ impl Verdict {
         Self { state, reason: reason.into(), message: message.into() }
     }
 
-    pub(super) fn ready(reason: impl Into<String>, message: impl Into<String>) -> Self {
+    /// A `ready` verdict.
+    pub fn ready(reason: impl Into<String>, message: impl Into<String>) -> Self {
         Self::new(State::Ready, reason, message)
     }
 
-    pub(super) fn progressing(reason: impl Into<String>, message: impl Into<String>) -> Self {
+    /// A `progressing` verdict.
+    pub fn progressing(reason: impl Into<String>, message: impl Into<String>) -> Self {
         Self::new(State::Progressing, reason, message)
     }
 
@@ -78,7 +80,8 @@ impl Verdict {
         Self::progressing("LookingUp", format!("looking up {what}"))
     }
 
-    pub(super) fn is_ready(&self) -> bool {
+    /// Whether the state is `ready`.
+    pub fn is_ready(&self) -> bool {
         self.state == State::Ready
     }
 

@@ -121,6 +121,26 @@ impl Value {
         }
     }
 
+    /// Whether this is empty, or a map of nothing but such values, so that losing it loses no data.
+    pub fn is_hollow(&self) -> bool {
+        self.is_empty() || (self.as_map().is_some() && self.entries().all(|(_, child)| child.is_hollow()))
+    }
+
+    /// Sets an entry, if this is a map; null becomes one.
+    pub fn set(&mut self, key: &str, value: Value) {
+        if self.is_null() {
+            *self = Self::Map(Map::default());
+        }
+        if let Self::Map(map) = self {
+            map.insert(key, value);
+        }
+    }
+
+    /// Takes out an entry, if this is a map that has it.
+    pub fn remove(&mut self, key: &str) -> Option<Value> {
+        self.as_map_mut()?.remove(key)
+    }
+
     /// The type, as a message names it: "a string", "a list".
     pub fn type_name(&self) -> &'static str {
         match self {

@@ -56,6 +56,17 @@ impl Value {
         FieldPath(search(self, field).unwrap_or_default())
     }
 
+    /// Takes out the map entry at `path`.
+    pub fn remove_at(&mut self, path: &FieldPath) -> Option<Value> {
+        let (Step::Key(last), above) = path.0.split_last()? else { return None };
+        let parent = above.iter().try_fold(self, |value, step| match (value, step) {
+            (Value::List(items), Step::Index(position)) => items.get_mut(*position),
+            (value, Step::Key(key)) => value.get_mut(key),
+            _ => None,
+        });
+        parent?.as_map_mut()?.remove(last)
+    }
+
     /// Calls `visit` with everything that is not null at `keys`, going through each item of any list on the way.
     pub fn each<'a>(&'a self, keys: &[&str], visit: &mut impl FnMut(&'a Value)) {
         match (self, keys) {

@@ -10,6 +10,7 @@ use super::super::graph::{Gate, Node, Strength};
 use super::backends;
 use super::services::Services;
 use crate::Value;
+use crate::admission::Resource;
 use crate::kinds::ADMISSION;
 use crate::selector::Selector;
 
@@ -214,24 +215,10 @@ impl Webhook<'_> {
             self.namespaces
                 .may_match(|key| Some(label(labels, key)).filter(|value| *complete || value.is_some()))
         };
-        self.rules.iter().any(|rule| self.covers(rule, request))
+        let version = self.exact_version.then_some(request.version);
+        let resource = Resource { group: request.group, version, plural: &request.resource, namespaced: request.namespaced };
+        self.rules.iter().any(|rule| resource.is_covered_by(rule))
             && request.namespace.as_ref().is_none_or(in_namespace)
             && self.objects.may_match(|key| Some(label(&request.labels, key)))
-    }
-
-    fn covers(&self, rule: &Value, request: &Request<'_>) -> bool {
-        let lists = |field: &str, wanted: &str| {
-            let mut words = rule[field].items().iter().map(Value::text);
-            words
-                .any(|word| word.strip_suffix("/*").unwrap_or(word) == wanted || word == "*" || word == "*/*")
-        };
-        let wrong_scope = matches!(
-            (rule["scope"].text(), request.namespaced),
-            ("Cluster", Some(true)) | ("Namespaced", Some(false))
-        );
-        lists("apiGroups", request.group)
-            && lists("resources", &request.resource)
-            && (!self.exact_version || lists("apiVersions", request.version))
-            && !wrong_scope
     }
 }

@@ -36,6 +36,7 @@ pub(super) fn add_all<'a>(
         access.bindings_first(graph);
         access.operators_first(catalog, true, graph);
         usage::references(catalog, graph);
+        structure::owners_last(catalog, graph);
     }
 
     stages::add(catalog, graph, diagnostics);

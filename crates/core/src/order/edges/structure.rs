@@ -94,3 +94,15 @@ pub(super) fn custom_resources_last<'a>(catalog: &Catalog<'a>, graph: &mut Build
         graph.after(&builtin, node, Strength::Convention, "may be needed to finalize it");
     }
 }
+
+/// For removal: an operator would make again what is deleted while its owner is still there.
+pub(super) fn owners_last<'a>(catalog: &Catalog<'a>, graph: &mut Builder<'a>) {
+    for (node, entry) in catalog.iter().filter(|(_, entry)| entry.is_custom()) {
+        for owner in entry.value()["metadata"]["ownerReferences"].items() {
+            let owner = catalog.find(owner.group(), owner.kind(), entry.key.namespace, owner["name"].text());
+            if let Some(owner) = owner.filter(|owner| catalog[*owner].is_custom()) {
+                graph.edge(node, owner, Gate::Applied, Strength::Reference, "owned by it");
+            }
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Names that are likely mistakes: placeholders that were never filled in, and references that just miss.
+
+use foldhash::HashMap;
+
+use super::{Code, Finding};
+use crate::order::{Catalog, Entry};
+use crate::references::{self, Reference};
+use crate::{Value, spelling};
+
+/// Comparing each unresolved name with each present one is quadratic, so the search stops after this many.
+const MAX_COMPARISONS: usize = 2_000_000;
+
+pub(super) fn placeholders(entry: &Entry<'_>) -> Vec<Finding> {
+    let metadata = &entry.value()["metadata"];
+    let mut names: Vec<&Value> = vec![&metadata["name"], &metadata["generateName"], &metadata["namespace"]];
+    // In a custom resource, a placeholder may be one that its controller fills in.
+    if entry.builtin.is_some() {
+        references::each(entry.value(), &entry.templates, &mut |reference| names.push(reference.name));
+        entry.value().each(&["subjects", "namespace"], &mut |namespace| names.push(namespace));
+    }
+    let problem = "holds a template placeholder that was never filled in";
+    let left = names.into_iter().filter(|name| has_placeholder(name.text()));
+    left.map(|name| Finding::warning(Code::Placeholder, entry.object, name, problem, "render the template, or write the real name")).collect()
+}
+
+fn has_placeholder(name: &str) -> bool {
+    let encloses = |open: &str, close: &str| name.split_once(open).is_some_and(|(_, rest)| rest.contains(close));
+    let marks = [("{{", "}}"), ("${", "}"), ("$(", ")"), ("<", ">"), ("__", "__"), ("%", "%"), ("@@", "@@")];
+    let words = ["CHANGEME", "CHANGE_ME", "CHANGE-ME", "REPLACE", "PLACEHOLDER", "RELEASE-NAME", "TODO"];
+    marks.iter().any(|(open, close)| encloses(open, close))
+        || words.iter().any(|word| name.contains(word))
+        || name.split('$').skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase()))
+}
+
+/// A reference to something absent is normal: it may be in the cluster. It is a likely typo only if the input has
+/// an object of almost that name.
+pub(super) fn near_misses<'a>(catalog: &Catalog<'a>) -> Vec<Finding> {
+    let mut unresolved: Vec<(&Entry<'a>, Reference<'a>)> = Vec::new();
+    let mut present: HashMap<(&str, &str, &str), Vec<&str>> = HashMap::default();
+    for (_, entry) in catalog.iter() {
+        references::each(entry.value(), &entry.templates, &mut |reference| {
+            if matches!(catalog.resolve(entry, &reference), (None, [])) {
+                unresolved.push((entry, reference));
+            }
+        });
+        let key = entry.key;
+        present.entry((key.group, key.kind, key.namespace)).or_default().push(key.name);
+        if let Some(secret) = references::secret_made_by(entry.value()) {
+            present.entry(("", "Secret", key.namespace)).or_default().push(secret);
+        }
+    }
+    let mut budget = MAX_COMPARISONS;
+    let mut found: Vec<Finding> = Vec::new();
+    for (entry, reference) in unresolved {
+        let namespace = if reference.namespace.is_empty() { entry.key.namespace } else { reference.namespace };
+        let candidates = [namespace, ""].into_iter().find_map(|namespace| present.get(&(reference.group, reference.kind, namespace)));
+        let Some(candidates) = candidates.filter(|candidates| candidates.len() <= budget) else { continue };
+        budget -= candidates.len();
+        let name = reference.name.text();
+        // Names that differ only in their digits are siblings, not slips.
+        let letters = |name: &'a str| name.chars().filter(|c| !c.is_ascii_digit());
+        let close = candidates.iter().copied().filter(|candidate| !letters(candidate).eq(letters(name)));
+        if let Some(near) = spelling::nearest(name, close).filter(|near| strsim::osa_distance(name, near) <= 2 && name.len() > 3) {
+            let problem = format!("names {}/{name}, which is not in the input", reference.kind);
+            found.push(Finding::warning(Code::LikelyTypo, entry.object, reference.name, &problem, format!("did you mean {near}?")));
+        }
+    }
+    found
+}

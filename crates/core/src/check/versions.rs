@@ -1,0 +1,49 @@
+//! API versions that Kubernetes no longer serves.
+
+use super::{Code, Finding};
+use crate::order::Entry;
+
+/// The API version, its kinds (none: all), the release that removed them, and what takes their place.
+#[rustfmt::skip]
+const REMOVED: &[(&str, &[&str], &str, &str)] = &[
+    ("extensions/v1beta1", &["Deployment", "DaemonSet", "ReplicaSet"], "1.16", "apps/v1"),
+    ("extensions/v1beta1", &["NetworkPolicy"], "1.16", "networking.k8s.io/v1"),
+    ("extensions/v1beta1", &["PodSecurityPolicy"], "1.16", "Pod Security admission"),
+    ("extensions/v1beta1", &["Ingress"], "1.22", "networking.k8s.io/v1"),
+    ("apps/v1beta1", &[], "1.16", "apps/v1"),
+    ("apps/v1beta2", &[], "1.16", "apps/v1"),
+    ("admissionregistration.k8s.io/v1beta1", &["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"], "1.22", "admissionregistration.k8s.io/v1"),
+    ("apiextensions.k8s.io/v1beta1", &[], "1.22", "apiextensions.k8s.io/v1"),
+    ("apiregistration.k8s.io/v1beta1", &[], "1.22", "apiregistration.k8s.io/v1"),
+    ("certificates.k8s.io/v1beta1", &["CertificateSigningRequest"], "1.22", "certificates.k8s.io/v1"),
+    ("coordination.k8s.io/v1beta1", &["Lease"], "1.22", "coordination.k8s.io/v1"),
+    ("networking.k8s.io/v1beta1", &["Ingress", "IngressClass"], "1.22", "networking.k8s.io/v1"),
+    ("rbac.authorization.k8s.io/v1beta1", &[], "1.22", "rbac.authorization.k8s.io/v1"),
+    ("scheduling.k8s.io/v1beta1", &["PriorityClass"], "1.22", "scheduling.k8s.io/v1"),
+    ("storage.k8s.io/v1beta1", &["CSIDriver", "CSINode", "StorageClass", "VolumeAttachment"], "1.22", "storage.k8s.io/v1"),
+    ("batch/v1beta1", &["CronJob"], "1.25", "batch/v1"),
+    ("discovery.k8s.io/v1beta1", &[], "1.25", "discovery.k8s.io/v1"),
+    ("events.k8s.io/v1beta1", &[], "1.25", "events.k8s.io/v1"),
+    ("autoscaling/v2beta1", &[], "1.25", "autoscaling/v2"),
+    ("policy/v1beta1", &["PodDisruptionBudget"], "1.25", "policy/v1"),
+    ("policy/v1beta1", &["PodSecurityPolicy"], "1.25", "Pod Security admission"),
+    ("node.k8s.io/v1beta1", &[], "1.25", "node.k8s.io/v1"),
+    ("autoscaling/v2beta2", &[], "1.26", "autoscaling/v2"),
+    ("flowcontrol.apiserver.k8s.io/v1beta1", &[], "1.26", "flowcontrol.apiserver.k8s.io/v1"),
+    ("storage.k8s.io/v1beta1", &["CSIStorageCapacity"], "1.27", "storage.k8s.io/v1"),
+    ("flowcontrol.apiserver.k8s.io/v1beta2", &[], "1.29", "flowcontrol.apiserver.k8s.io/v1"),
+    ("flowcontrol.apiserver.k8s.io/v1beta3", &[], "1.32", "flowcontrol.apiserver.k8s.io/v1"),
+];
+
+/// The release that removed this version of a kind, and what takes its place.
+pub fn removal(api_version: &str, kind: &str) -> Option<(&'static str, &'static str)> {
+    let row = REMOVED.iter().find(|row| row.0 == api_version && (row.1.is_empty() || row.1.contains(&kind)))?;
+    Some((row.2, row.3))
+}
+
+pub(super) fn removed(entry: &Entry<'_>) -> Option<Finding> {
+    let value = entry.value();
+    let (release, successor) = removal(value.api_version(), value.kind())?;
+    let problem = format!("is {}, which Kubernetes {release} removed", value.api_version());
+    Some(Finding::warning(Code::RemovedApi, entry.object, &value["apiVersion"], &problem, format!("move it to {successor}")))
+}

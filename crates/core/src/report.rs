@@ -1,0 +1,178 @@
+//! What the engines say: a stream of events while they run, and a report at the end.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use serde::Serialize;
+
+use crate::readiness::{Cause, State, Verdict, conditions};
+use crate::{Diagnostic, Identity, Map, Text, Value};
+
+/// What `apply` or `delete` did with an object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    /// It is new.
+    Created,
+    /// It was changed.
+    Configured,
+    /// It was as the manifest says already.
+    Unchanged,
+    /// A dry run could check it only locally.
+    Checked,
+    /// Its deletion was accepted.
+    Deleted,
+    /// It was gone already.
+    Absent,
+    /// It is marked to stay, or something that stays needs it.
+    Kept,
+    /// It is no part of this operation.
+    Skipped,
+    /// It was turned down.
+    Refused,
+    /// It was never sent, because of what it waits for.
+    Blocked,
+    /// It had no final answer when the run ended.
+    Pending,
+}
+
+impl Action {
+    /// The word for it.
+    pub fn as_str(self) -> &'static str {
+        let words = ["created", "configured", "unchanged", "checked", "deleted", "absent", "kept", "skipped", "refused", "blocked", "pending"];
+        words[self as usize]
+    }
+}
+
+/// Where one object stands.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ObjectReport {
+    /// Its API version.
+    pub api_version: Text,
+    /// Its kind.
+    pub kind: Text,
+    /// Its namespace.
+    #[serde(skip_serializing_if = "Text::is_empty")]
+    pub namespace: Text,
+    /// Its name.
+    pub name: Text,
+    /// How it is doing.
+    pub state: State,
+    /// Why, in CamelCase.
+    pub reason: String,
+    /// Why, for a person.
+    pub message: String,
+    /// The status of each of its conditions.
+    pub conditions: Value,
+    /// What lies behind it, if it is not ready.
+    pub causes: Vec<Cause>,
+    /// What was done with it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub action: Option<Action>,
+    /// The object that held it back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub blocked_by: Option<String>,
+    /// What the server warned of, and the fields that were lost.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+impl ObjectReport {
+    /// The report on an object of which only the verdict is known.
+    pub fn new(api_version: &str, identity: Identity, verdict: Verdict) -> Self {
+        Self {
+            api_version: api_version.into(),
+            kind: identity.kind,
+            namespace: identity.namespace,
+            name: identity.name,
+            state: verdict.state,
+            reason: verdict.reason,
+            message: verdict.message,
+            conditions: Value::Map(Map::default()),
+            causes: Vec::new(),
+            action: None,
+            blocked_by: None,
+            warnings: Vec::new(),
+        }
+    }
+
+    /// Takes on a verdict, and the conditions of the object that it is about.
+    pub fn update(&mut self, verdict: Verdict, object: Option<&Value>) {
+        (self.state, self.reason, self.message) = (verdict.state, verdict.reason, verdict.message);
+        self.conditions = Value::Map(Map::default());
+        // Real objects have a few dozen at most, and each one costs a scan of those before it.
+        for condition in object.map(conditions).unwrap_or_default().iter().take(256) {
+            self.conditions.set(condition.kind, condition.status.into());
+        }
+    }
+
+    /// Its identity.
+    pub fn identity(&self) -> Identity {
+        Identity::new(crate::identity::split_api_version(&self.api_version).0, &self.kind, &self.namespace, &self.name)
+    }
+}
+
+/// How a run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Ending {
+    /// All that was asked for is done.
+    Done,
+    /// Something was not ready, or not gone, when time ran out.
+    Timeout,
+    /// Something failed for good, or a write was refused.
+    Failed,
+    /// The cluster could not be reached, or refused our credentials or a read.
+    Unreachable,
+    /// The user asked to stop.
+    Interrupted,
+}
+
+/// The outcome of a wait, an apply or a delete.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Report {
+    /// Whether all objects were ready at the same moment. For a delete, gone is ready.
+    pub ready: bool,
+    /// How the run ended.
+    pub result: Ending,
+    /// What is wrong that is no single object's fault.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    /// Every object.
+    pub objects: Vec<ObjectReport>,
+}
+
+/// Something that happened during a run.
+#[derive(Clone, Copy, Debug)]
+pub enum Event<'a> {
+    /// An object is new to the run, or something about it has changed.
+    Changed {
+        /// The object's number in this run.
+        slot: usize,
+        /// Where it stands.
+        object: &'a ObjectReport,
+        /// The run wants nothing more of it.
+        settled: bool,
+        /// The change is worth a line in a log.
+        notable: bool,
+    },
+    /// An object no longer belongs to the run.
+    Left {
+        /// Its number.
+        slot: usize,
+    },
+    /// Something final was done with an object.
+    Acted(&'a ObjectReport),
+    /// A warning or a note.
+    Notice(&'a Diagnostic),
+    /// The cluster can't be reached, for this reason; or can again.
+    Unreachable(Option<&'a str>),
+    /// Too few objects match, as this says; or enough do.
+    Shortfall(Option<&'a str>),
+    /// All is ready and has to stay so until then; or no longer is.
+    Stable(Option<Instant>),
+}
+
+/// Whoever shows the events.
+pub type Observer = Arc<dyn Fn(Event<'_>) + Send + Sync>;
