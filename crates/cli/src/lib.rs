@@ -9,6 +9,7 @@ pub mod messages;
 pub mod output;
 mod parse;
 pub mod progress;
+pub mod run;
 pub mod text;
 
 pub use exit::{Exit, Failure, Outcome, finish};

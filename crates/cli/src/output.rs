@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
 
-use stowage_core::Value;
+use serde::Serialize;
 
 use crate::{Exit, Failure};
 
@@ -25,8 +25,10 @@ pub fn styled(text: &str) -> Result<(), Failure> {
 }
 
 /// Writes a value as indented JSON.
-pub fn json(value: &Value) -> Result<(), Failure> {
-    raw(|out| writeln!(out, "{}", value.to_pretty_json()))
+pub fn json(value: &impl Serialize) -> Result<(), Failure> {
+    raw(|out| {
+        serde_json::to_writer_pretty(&mut *out, value).map_err(io::Error::from).and_then(|()| writeln!(out))
+    })
 }
 
 fn settle(result: io::Result<()>) -> Result<(), Failure> {

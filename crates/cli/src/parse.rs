@@ -12,24 +12,24 @@ const INSTALL: &str = "install-completion";
 
 const EXIT_CODES: &str = "\
 Exit codes:
-  0 done   1 not ready or not gone in time   2 bad usage or input
-  3 failed for good, or a write refused   4 cluster unreachable   130 interrupted";
+  0  done                            3    failed for good, or a write refused
+  1  not ready or not gone in time   4    cluster unreachable, or access refused
+  2  bad usage or input              130  interrupted";
 
 /// Parses the arguments of `kubectl NAME`, and itself answers help, version and completion requests.
 /// `suggest` completes what only the plugin knows.
-pub fn parse<T: Parser>(name: &'static str, suggest: completion::Suggest<'_>) -> T {
+pub fn parse<T: Parser>(name: &'static str, mut words: Vec<OsString>, suggest: completion::Suggest<'_>) -> T {
     let install = Arg::new(INSTALL)
         .long(INSTALL)
         .value_name("DIR")
         .num_args(0..=1)
         .value_parser(value_parser!(PathBuf))
         .exclusive(true)
-        .help_heading("Options")
+        .help_heading(None)
         .display_order(900)
-        .help("Set up tab completion, by a script in DIR [default: this plugin's]");
+        .help("Set up tab completion");
     let mut command =
         house_style(T::command().propagate_version(true).arg(install)).bin_name(format!("kubectl {name}"));
-    let mut words: Vec<OsString> = std::env::args_os().collect();
     if words.get(1).is_some_and(|word| word == completion::REQUEST) {
         words.remove(1);
         finish(completion::answer(&mut command, words, suggest));

@@ -1,3 +1,22 @@
-//! Everything in Stowage that talks to a cluster.
+//! Everything in Stowage that talks to a cluster: waiting, applying and deleting, on one tracker.
+//!
+//! Each engine takes a [`Session`], tells its observer what happens, and returns a report.
 
+mod api;
+pub mod apply;
+mod board;
+pub mod completion;
 pub mod connection;
+pub mod delete;
+mod discovery;
+mod error;
+mod inventory;
+mod placement;
+mod run;
+mod secrets;
+mod session;
+mod throttle;
+mod tracker;
+pub mod wait;
+
+pub use session::{Session, Timeout, fetch_url};

@@ -20,9 +20,14 @@ impl Resource<'_> {
     pub fn is_covered_by(&self, rule: &Value) -> bool {
         let lists = |field: &str, wanted: &str| {
             let words = rule[field].items().iter().map(Value::text);
-            words.map(|word| word.strip_suffix("/*").unwrap_or(word)).any(|word| word == wanted || word == "*")
+            words
+                .map(|word| word.strip_suffix("/*").unwrap_or(word))
+                .any(|word| word == wanted || word == "*")
         };
-        let wrong_scope = matches!((rule["scope"].text(), self.namespaced), ("Cluster", Some(true)) | ("Namespaced", Some(false)));
+        let wrong_scope = matches!(
+            (rule["scope"].text(), self.namespaced),
+            ("Cluster", Some(true)) | ("Namespaced", Some(false))
+        );
         lists("apiGroups", self.group)
             && lists("resources", self.plural)
             && self.version.is_none_or(|version| lists("apiVersions", version))

@@ -28,6 +28,12 @@ impl Identity {
         Self::new(object.group(), object.kind(), object.namespace(), object.name())
     }
 
+    /// `kind.group/name` in lower case, as `kubectl -o name` prints it.
+    pub fn resource_name(&self) -> String {
+        let dot = if self.group.is_empty() { "" } else { "." };
+        format!("{}{dot}{}/{}", self.kind.to_lowercase(), self.group, self.name)
+    }
+
     /// Whether this is an object of the given group and kind.
     pub fn is(&self, group: &str, kind: &str) -> bool {
         self.kind == kind && self.group == group
@@ -49,6 +55,19 @@ pub fn split_api_version(api_version: &str) -> (&str, &str) {
 
 /// The fields that every Kubernetes object has. Each is `""` when it is absent.
 impl Value {
+    /// An object that has nothing but its identity.
+    pub fn stub(api_version: &str, identity: &Identity) -> Self {
+        let (mut object, mut metadata) = (Self::Null, Self::Null);
+        metadata.set("name", Self::String(identity.name.clone()));
+        if !identity.namespace.is_empty() {
+            metadata.set("namespace", Self::String(identity.namespace.clone()));
+        }
+        object.set("apiVersion", api_version.into());
+        object.set("kind", Self::String(identity.kind.clone()));
+        object.set("metadata", metadata);
+        object
+    }
+
     /// `apiVersion`.
     pub fn api_version(&self) -> &str {
         self["apiVersion"].text()
@@ -83,8 +102,7 @@ impl Value {
 
     /// `kind.group/name` in lower case, as `kubectl -o name` prints it.
     pub fn resource_name(&self) -> String {
-        let dot = if self.group().is_empty() { "" } else { "." };
-        format!("{}{dot}{}/{}", self.kind().to_lowercase(), self.group(), self.display_name())
+        Identity::new(self.group(), self.kind(), "", self.display_name()).resource_name()
     }
 
     /// `metadata.namespace`.

@@ -39,7 +39,19 @@ pub enum Action {
 impl Action {
     /// The word for it.
     pub fn as_str(self) -> &'static str {
-        let words = ["created", "configured", "unchanged", "checked", "deleted", "absent", "kept", "skipped", "refused", "blocked", "pending"];
+        let words = [
+            "created",
+            "configured",
+            "unchanged",
+            "checked",
+            "deleted",
+            "absent",
+            "kept",
+            "skipped",
+            "refused",
+            "blocked",
+            "pending",
+        ];
         words[self as usize]
     }
 }
@@ -76,6 +88,9 @@ pub struct ObjectReport {
     /// What the server warned of, and the fields that were lost.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// The run was still waiting for it at the end.
+    #[serde(skip)]
+    pub held_up: bool,
 }
 
 impl ObjectReport {
@@ -94,6 +109,7 @@ impl ObjectReport {
             action: None,
             blocked_by: None,
             warnings: Vec::new(),
+            held_up: false,
         }
     }
 
@@ -107,9 +123,19 @@ impl ObjectReport {
         }
     }
 
+    /// `kind.group/name`, as kubectl prints it.
+    pub fn resource_name(&self) -> String {
+        self.identity().resource_name()
+    }
+
     /// Its identity.
     pub fn identity(&self) -> Identity {
-        Identity::new(crate::identity::split_api_version(&self.api_version).0, &self.kind, &self.namespace, &self.name)
+        Identity::new(
+            crate::identity::split_api_version(&self.api_version).0,
+            &self.kind,
+            &self.namespace,
+            &self.name,
+        )
     }
 }
 
@@ -166,6 +192,8 @@ pub enum Event<'a> {
     Acted(&'a ObjectReport),
     /// A warning or a note.
     Notice(&'a Diagnostic),
+    /// A request was made, for `-v`.
+    Request(&'a str),
     /// The cluster can't be reached, for this reason; or can again.
     Unreachable(Option<&'a str>),
     /// Too few objects match, as this says; or enough do.

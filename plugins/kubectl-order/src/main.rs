@@ -1,24 +1,33 @@
 //! `kubectl order`: put manifests in dependency order, and install or remove them in one pass.
 
 mod args;
+mod check;
+mod cluster;
 mod explain;
 mod print;
 
+use std::time::Instant;
+
 use args::{Cli, Command, Selection};
 use stowage_cli::Failure;
+use stowage_cluster::connection::spell_out_verbosity;
+use stowage_cluster::fetch_url;
 use stowage_core::manifest::Object;
 
 fn main() {
-    let cli: Cli = stowage_cli::parse("order", &|_, _| None);
+    let cli: Cli = stowage_cli::parse("order", spell_out_verbosity(std::env::args_os()), &|_, _| None);
     stowage_cli::finish(match &cli.command {
         None => print::run(&cli.print),
         Some(Command::Explain(args)) => explain::run(args),
+        Some(Command::Check(args)) => check::run(args),
+        Some(Command::Apply(args)) => cluster::apply(args),
+        Some(Command::Delete(args)) => cluster::delete(args),
     })
 }
 
 impl Selection {
-    /// The objects that the flags choose.
-    fn objects(&self) -> Result<Vec<&'static Object>, Failure> {
-        self.filter.select(self.input.manifests(&|_| Err(String::new()), false)?)
+    /// The objects that the flags choose. The deadline is for downloads.
+    fn objects(&self, deadline: Option<Instant>) -> Result<Vec<&'static Object>, Failure> {
+        self.filter.select(self.input.manifests(&|url| fetch_url(url, deadline), false)?)
     }
 }

@@ -14,7 +14,7 @@ const BATCH: usize = 4096;
 
 pub fn run(args: &PrintArgs) -> Outcome {
     let rules = args.selection.order.rules.load()?;
-    let graph = args.selection.order.graph(args.selection.objects()?, &rules)?;
+    let graph = args.selection.order.graph(args.selection.objects(None)?, &rules)?;
     let mut objects: Vec<&Object> =
         graph.waves().into_iter().flatten().map(|node| graph.catalog[node].object).collect();
     if args.reverse {

@@ -14,7 +14,7 @@ use stowage_core::manifest::{self, Bundle, Object, Other};
 use stowage_split::{Naming, PlanOptions, Survey, SurveyOptions, Template, WriteError};
 
 fn main() {
-    let args: Args = stowage_cli::parse("splitdocs", &|_, _| None);
+    let args: Args = stowage_cli::parse("splitdocs", std::env::args_os().collect(), &|_, _| None);
     stowage_cli::finish(run(&args))
 }
 

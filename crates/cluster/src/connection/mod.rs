@@ -22,7 +22,7 @@ pub use client::{Client, Log};
 pub use download::{download, download_in};
 pub use environment::Environment;
 pub use error::{ConfigError, SendError};
-pub use options::{ConnectionOptions, spell_out_verbosity};
+pub use options::{ConnectionOptions, parse_duration, spell_out_verbosity};
 pub use request::Request;
 pub use reqwest::Method;
 pub use response::Response;

@@ -109,7 +109,7 @@ pub fn spell_out_verbosity(arguments: impl IntoIterator<Item = OsString>) -> Vec
 }
 
 /// A whole number of seconds, or Go's notation such as `1m30s`.
-fn parse_duration(text: &str) -> Result<Duration, &'static str> {
+pub fn parse_duration(text: &str) -> Result<Duration, &'static str> {
     const EXPECTED: &str = "expected a duration such as 30s, 2m or 1m30s";
     if let Ok(seconds) = text.parse::<u32>() {
         return Ok(Duration::from_secs(seconds.into()));

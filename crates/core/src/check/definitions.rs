@@ -34,9 +34,14 @@ impl<'c, 'a> Definitions<'c, 'a> {
         let own = catalog.iter().map(|(_, entry)| entry.value());
         Self {
             catalog,
-            by_kind: all.map(|crd| ((crd.at("spec.group").text(), crd.at("spec.names.kind").text()), crd)).collect(),
+            by_kind: all
+                .map(|crd| ((crd.at("spec.group").text(), crd.at("spec.names.kind").text()), crd))
+                .collect(),
             complete: crds.map(|crd| crd.at("spec.group").text()).collect(),
-            mutators: given.chain(own).filter(|value| value.kind().starts_with("Mutating") && value.group() == ADMISSION).collect(),
+            mutators: given
+                .chain(own)
+                .filter(|value| value.kind().starts_with("Mutating") && value.group() == ADMISSION)
+                .collect(),
         }
     }
 
@@ -47,22 +52,38 @@ impl<'c, 'a> Definitions<'c, 'a> {
 
     /// Whether a webhook or policy at hand may fill in fields of this object.
     pub fn may_be_mutated(&self, entry: &Entry<'a>) -> bool {
-        let plural = self.of(entry).map_or_else(|| self.catalog.plural(entry), |crd| crd.at("spec.names.plural").text().into());
-        let resource = Resource { group: entry.key.group, version: None, plural: &plural, namespaced: entry.namespaced };
+        let plural = self
+            .of(entry)
+            .map_or_else(|| self.catalog.plural(entry), |crd| crd.at("spec.names.plural").text().into());
+        let resource =
+            Resource { group: entry.key.group, version: None, plural: &plural, namespaced: entry.namespaced };
         self.mutators.iter().any(|mutator| resource.may_be_changed_by(mutator))
     }
 
     pub(super) fn unknown_kind(&self, entry: &Entry<'a>) -> Option<Finding> {
         let group = entry.key.group;
-        if self.of(entry).is_some() || !self.complete.contains(&group) || self.catalog.definition(entry).is_some() {
+        if self.of(entry).is_some()
+            || !self.complete.contains(&group)
+            || self.catalog.definition(entry).is_some()
+        {
             return None;
         }
-        let mut kinds: Vec<&str> = self.by_kind.keys().filter(|key| key.0 == group).map(|key| key.1).collect();
+        let mut kinds: Vec<&str> =
+            self.by_kind.keys().filter(|key| key.0 == group).map(|key| key.1).collect();
         kinds.sort_unstable();
-        let remedy = spelling::nearest(entry.key.kind, kinds.iter().copied())
-            .map_or_else(|| format!("the group has: {}", kinds.join(", ")), |near| format!("did you mean {near}?"));
+        let remedy = spelling::nearest(entry.key.kind, kinds.iter().copied()).map_or_else(
+            || format!("the group has: {}", kinds.join(", ")),
+            |near| format!("did you mean {near}?"),
+        );
         let problem = format!("is not among the CRDs of {group}");
-        Some(Finding::new(Code::UnknownKind, Severity::Error, entry.object, FieldPath::dotted("kind"), &problem, remedy))
+        Some(Finding::new(
+            Code::UnknownKind,
+            Severity::Error,
+            entry.object,
+            FieldPath::dotted("kind"),
+            &problem,
+            remedy,
+        ))
     }
 }
 
@@ -74,21 +95,37 @@ pub(super) fn weaknesses(entry: &Entry<'_>) -> Vec<Finding> {
         return found;
     }
     let mut hollow: Vec<(String, &Value)> = Vec::new();
-    for version in crd["spec"]["versions"].items().iter().filter(|version| version["served"].as_bool() != Some(false)) {
-        for (name, schema) in version.at("schema.openAPIV3Schema.properties").entries().filter(|(name, _)| *name != "status") {
+    for version in
+        crd["spec"]["versions"].items().iter().filter(|version| version["served"].as_bool() != Some(false))
+    {
+        for (name, schema) in
+            version.at("schema.openAPIV3Schema.properties").entries().filter(|(name, _)| *name != "status")
+        {
             hollow_metadata(schema, &mut vec![name], &mut hollow);
         }
     }
     if let Some((first, schema)) = hollow.first() {
-        let others = if hollow.len() > 1 { format!(", and {} more like it", hollow.len() - 1) } else { String::new() };
+        let others =
+            if hollow.len() > 1 { format!(", and {} more like it", hollow.len() - 1) } else { String::new() };
         let mut finding = Finding::warning(Code::HollowMetadata, object, schema, "", REGENERATE);
-        finding.diagnostic.message = format!("{}: its objects silently lose every field of {first}{others}", finding.object);
+        finding.diagnostic.message =
+            format!("{}: its objects silently lose every field of {first}{others}", finding.object);
         found.push(finding);
     }
     let size = crd.to_json().len();
     if size > MAX_ANNOTATION_BYTES {
-        let problem = format!("makes it {} KiB, over the {} KiB that client-side apply can store", size >> 10, MAX_ANNOTATION_BYTES >> 10);
-        found.push(Finding::warning(Code::LargeCrd, object, &crd["spec"], &problem, "use kubectl order apply, or kubectl apply --server-side"));
+        let problem = format!(
+            "makes it {} KiB, over the {} KiB that client-side apply can store",
+            size >> 10,
+            MAX_ANNOTATION_BYTES >> 10
+        );
+        found.push(Finding::warning(
+            Code::LargeCrd,
+            object,
+            &crd["spec"],
+            &problem,
+            "use kubectl order apply, or kubectl apply --server-side",
+        ));
     }
     found
 }
@@ -97,8 +134,14 @@ fn hollow_metadata<'a>(schema: &'a Value, path: &mut Vec<&'a str>, found: &mut V
     let is_set = |schema: &Value, key: &str| !schema[key].is_empty() && schema[key].as_bool() != Some(false);
     for (name, field) in schema["properties"].entries() {
         path.push(name);
-        let keeps = ["properties", "additionalProperties", "x-kubernetes-preserve-unknown-fields"].iter().any(|key| is_set(field, key));
-        if name == "metadata" && field["type"].text() == "object" && !keeps && !is_set(schema, "x-kubernetes-embedded-resource") {
+        let keeps = ["properties", "additionalProperties", "x-kubernetes-preserve-unknown-fields"]
+            .iter()
+            .any(|key| is_set(field, key));
+        if name == "metadata"
+            && field["type"].text() == "object"
+            && !keeps
+            && !is_set(schema, "x-kubernetes-embedded-resource")
+        {
             found.push((path.join(".").replace(".[]", "[]"), field));
         }
         hollow_metadata(field, path, found);

@@ -78,9 +78,18 @@ impl Finding {
         Self { code, diagnostic, object: Text::default(), field: FieldPath::default() }
     }
 
-    fn new(code: Code, severity: Severity, object: &Object, field: FieldPath, problem: &str, remedy: impl Into<String>) -> Self {
+    fn new(
+        code: Code,
+        severity: Severity,
+        object: &Object,
+        field: FieldPath,
+        problem: &str,
+        remedy: impl Into<String>,
+    ) -> Self {
         let name = format!("{}/{}", object.value.kind(), object.value.display_name());
-        let diagnostic = Diagnostic::new(severity, format!("{name}: {field} {problem}")).at(object.place_of(&field)).remedy(remedy);
+        let diagnostic = Diagnostic::new(severity, format!("{name}: {field} {problem}"))
+            .at(object.place_of(&field))
+            .remedy(remedy);
         Self { code, diagnostic, object: name.into(), field }
     }
 
@@ -97,7 +106,9 @@ pub fn check(graph: &Graph<'_>, crds: &[Object]) -> Vec<Finding> {
     let about_one = |entry: &&Entry<'_>| {
         let mut found: Vec<Finding> = definitions.unknown_kind(entry).into_iter().collect();
         let mut validation = validate(entry.object, definitions.of(entry));
-        if validation.findings.iter().any(|finding| finding.code == Code::MissingField) && definitions.may_be_mutated(entry) {
+        if validation.findings.iter().any(|finding| finding.code == Code::MissingField)
+            && definitions.may_be_mutated(entry)
+        {
             validation.findings.retain(|finding| finding.code != Code::MissingField);
         }
         found.extend(validation.findings);
@@ -120,7 +131,11 @@ fn place_key(finding: &Finding) -> Option<(&str, usize)> {
 
 /// Where the input contradicts itself: cycles, and objects that it has twice with different content.
 pub fn conflicts(graph: &Graph<'_>) -> Vec<Finding> {
-    let order = graph.diagnostics.iter().map(|diagnostic| Finding::from_diagnostic(Code::Order, diagnostic.clone()));
-    let copies = graph.catalog.conflicts().map(|warning| Diagnostic { severity: Severity::Error, ..warning }.remedy("remove one of them"));
+    let order =
+        graph.diagnostics.iter().map(|diagnostic| Finding::from_diagnostic(Code::Order, diagnostic.clone()));
+    let copies = graph
+        .catalog
+        .conflicts()
+        .map(|warning| Diagnostic { severity: Severity::Error, ..warning }.remedy("remove one of them"));
     order.chain(copies.map(|error| Finding::from_diagnostic(Code::Duplicate, error))).collect()
 }

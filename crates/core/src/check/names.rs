@@ -20,11 +20,21 @@ pub(super) fn placeholders(entry: &Entry<'_>) -> Vec<Finding> {
     }
     let problem = "holds a template placeholder that was never filled in";
     let left = names.into_iter().filter(|name| has_placeholder(name.text()));
-    left.map(|name| Finding::warning(Code::Placeholder, entry.object, name, problem, "render the template, or write the real name")).collect()
+    left.map(|name| {
+        Finding::warning(
+            Code::Placeholder,
+            entry.object,
+            name,
+            problem,
+            "render the template, or write the real name",
+        )
+    })
+    .collect()
 }
 
 fn has_placeholder(name: &str) -> bool {
-    let encloses = |open: &str, close: &str| name.split_once(open).is_some_and(|(_, rest)| rest.contains(close));
+    let encloses =
+        |open: &str, close: &str| name.split_once(open).is_some_and(|(_, rest)| rest.contains(close));
     let marks = [("{{", "}}"), ("${", "}"), ("$(", ")"), ("<", ">"), ("__", "__"), ("%", "%"), ("@@", "@@")];
     let words = ["CHANGEME", "CHANGE_ME", "CHANGE-ME", "REPLACE", "PLACEHOLDER", "RELEASE-NAME", "TODO"];
     marks.iter().any(|(open, close)| encloses(open, close))
@@ -52,17 +62,28 @@ pub(super) fn near_misses<'a>(catalog: &Catalog<'a>) -> Vec<Finding> {
     let mut budget = MAX_COMPARISONS;
     let mut found: Vec<Finding> = Vec::new();
     for (entry, reference) in unresolved {
-        let namespace = if reference.namespace.is_empty() { entry.key.namespace } else { reference.namespace };
-        let candidates = [namespace, ""].into_iter().find_map(|namespace| present.get(&(reference.group, reference.kind, namespace)));
+        let namespace =
+            if reference.namespace.is_empty() { entry.key.namespace } else { reference.namespace };
+        let candidates = [namespace, ""]
+            .into_iter()
+            .find_map(|namespace| present.get(&(reference.group, reference.kind, namespace)));
         let Some(candidates) = candidates.filter(|candidates| candidates.len() <= budget) else { continue };
         budget -= candidates.len();
         let name = reference.name.text();
         // Names that differ only in their digits are siblings, not slips.
         let letters = |name: &'a str| name.chars().filter(|c| !c.is_ascii_digit());
         let close = candidates.iter().copied().filter(|candidate| !letters(candidate).eq(letters(name)));
-        if let Some(near) = spelling::nearest(name, close).filter(|near| strsim::osa_distance(name, near) <= 2 && name.len() > 3) {
+        if let Some(near) = spelling::nearest(name, close)
+            .filter(|near| strsim::osa_distance(name, near) <= 2 && name.len() > 3)
+        {
             let problem = format!("names {}/{name}, which is not in the input", reference.kind);
-            found.push(Finding::warning(Code::LikelyTypo, entry.object, reference.name, &problem, format!("did you mean {near}?")));
+            found.push(Finding::warning(
+                Code::LikelyTypo,
+                entry.object,
+                reference.name,
+                &problem,
+                format!("did you mean {near}?"),
+            ));
         }
     }
     found

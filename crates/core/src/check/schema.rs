@@ -7,8 +7,21 @@ use crate::value::{FieldPath, Step};
 use crate::{Value, spelling};
 
 const METADATA_FIELDS: &[&str] = &[
-    "name", "generateName", "namespace", "labels", "annotations", "finalizers", "ownerReferences", "uid", "selfLink",
-    "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "managedFields",
+    "name",
+    "generateName",
+    "namespace",
+    "labels",
+    "annotations",
+    "finalizers",
+    "ownerReferences",
+    "uid",
+    "selfLink",
+    "resourceVersion",
+    "generation",
+    "creationTimestamp",
+    "deletionTimestamp",
+    "deletionGracePeriodSeconds",
+    "managedFields",
 ];
 const KEEPS_UNKNOWN: &str = "x-kubernetes-preserve-unknown-fields";
 const MAX_ENUM_SHOWN: usize = 12;
@@ -24,11 +37,17 @@ pub struct Validation {
 
 /// Checks an object's own `metadata`, and the rest too if its `crd` is given.
 pub fn validate(object: &Object, crd: Option<&Value>) -> Validation {
-    let mut walk = Walk { object, crd: crd.map_or("", Value::name), path: FieldPath::default(), validation: Validation::default() };
+    let mut walk = Walk {
+        object,
+        crd: crd.map_or("", Value::name),
+        path: FieldPath::default(),
+        validation: Validation::default(),
+    };
     walk.metadata(&object.value["metadata"]);
     let Some(crd) = crd else { return walk.validation };
     let spec = &crd["spec"];
-    let mut served = spec["versions"].items().iter().filter(|version| version["served"].as_bool() != Some(false));
+    let mut served =
+        spec["versions"].items().iter().filter(|version| version["served"].as_bool() != Some(false));
     let versions = served.clone().map(|version| version["name"].text()).collect::<Vec<&str>>().join(", ");
     match served.find(|version| version["name"].text() == object.value.version()) {
         // The first version of the CRD API kept its schemas elsewhere, and pruned nothing.
@@ -64,7 +83,14 @@ fn flag(schema: &Value, name: &str) -> bool {
 
 impl Walk<'_> {
     fn report(&mut self, code: Code, problem: &str, remedy: impl Into<String>) {
-        self.validation.findings.push(Finding::new(code, Severity::Error, self.object, self.path.clone(), problem, remedy));
+        self.validation.findings.push(Finding::new(
+            code,
+            Severity::Error,
+            self.object,
+            self.path.clone(),
+            problem,
+            remedy,
+        ));
     }
 
     fn inside(&mut self, step: Step, visit: impl FnOnce(&mut Self)) {
@@ -80,9 +106,18 @@ impl Walk<'_> {
                 self.validation.harmless.push(path);
                 continue;
             }
-            let remedy = spelling::nearest(key, METADATA_FIELDS.iter().copied())
-                .map_or_else(|| "check its indentation, or remove it".to_owned(), |near| format!("did you mean {near}?"));
-            let finding = Finding::new(Code::UnknownField, Severity::Error, self.object, path, "is no field of object metadata", remedy);
+            let remedy = spelling::nearest(key, METADATA_FIELDS.iter().copied()).map_or_else(
+                || "check its indentation, or remove it".to_owned(),
+                |near| format!("did you mean {near}?"),
+            );
+            let finding = Finding::new(
+                Code::UnknownField,
+                Severity::Error,
+                self.object,
+                path,
+                "is no field of object metadata",
+                remedy,
+            );
             self.validation.findings.push(finding);
         }
     }
@@ -92,7 +127,11 @@ impl Walk<'_> {
         if value.is_null() && flag(schema, "nullable") {
             return;
         }
-        let wanted = if flag(schema, "x-kubernetes-int-or-string") { "integer or string" } else { schema["type"].text() };
+        let wanted = if flag(schema, "x-kubernetes-int-or-string") {
+            "integer or string"
+        } else {
+            schema["type"].text()
+        };
         let fits = matches!(
             (wanted, value),
             ("", _)
@@ -105,20 +144,38 @@ impl Walk<'_> {
         );
         if !fits {
             let remedy = match (wanted, value) {
-                ("string", Value::Bool(_) | Value::Int(_) | Value::Float(_)) => "put the value in quotes".to_owned(),
-                ("integer" | "number" | "boolean", Value::String(_)) => format!("write a bare {wanted}, without quotes"),
+                ("string", Value::Bool(_) | Value::Int(_) | Value::Float(_)) => {
+                    "put the value in quotes".to_owned()
+                }
+                ("integer" | "number" | "boolean", Value::String(_)) => {
+                    format!("write a bare {wanted}, without quotes")
+                }
                 _ => format!("write a value of type {wanted}; check the indentation and dashes"),
             };
-            return self.report(Code::WrongType, &format!("is {}, but the CRD {} wants type {wanted}", value.type_name(), self.crd), remedy);
+            return self.report(
+                Code::WrongType,
+                &format!("is {}, but the CRD {} wants type {wanted}", value.type_name(), self.crd),
+                remedy,
+            );
         }
         let allowed = schema["enum"].items();
         if !allowed.is_empty() && !allowed.contains(value) {
             let words: Vec<String> = allowed.iter().take(MAX_ENUM_SHOWN).map(Value::to_string).collect();
             let remedy = spelling::nearest(value.text(), allowed.iter().map(Value::text)).map_or_else(
-                || format!("use one of: {}{}", words.join(", "), if allowed.len() > words.len() { ", ..." } else { "" }),
+                || {
+                    format!(
+                        "use one of: {}{}",
+                        words.join(", "),
+                        if allowed.len() > words.len() { ", ..." } else { "" }
+                    )
+                },
                 |near| format!("did you mean {near}?"),
             );
-            self.report(Code::BadEnum, &format!("is none of the values that the CRD {} allows", self.crd), remedy);
+            self.report(
+                Code::BadEnum,
+                &format!("is none of the values that the CRD {} allows", self.crd),
+                remedy,
+            );
         }
         let keeps_unknown = keeps_unknown || flag(schema, KEEPS_UNKNOWN);
         if value.as_map().is_some() {
@@ -133,13 +190,25 @@ impl Walk<'_> {
         }
     }
 
-    fn map<'v>(&mut self, map: &Value, fields: impl Iterator<Item = (&'v str, &'v Value)>, schema: &Value, is_resource: bool, keeps_unknown: bool) {
+    fn map<'v>(
+        &mut self,
+        map: &Value,
+        fields: impl Iterator<Item = (&'v str, &'v Value)>,
+        schema: &Value,
+        is_resource: bool,
+        keeps_unknown: bool,
+    ) {
         let (properties, additional) = (&schema["properties"], &schema["additionalProperties"]);
-        let keeps_unknown = keeps_unknown || flag(schema, KEEPS_UNKNOWN) || additional.as_bool() == Some(true);
-        for (key, value) in fields.filter(|(key, _)| !(is_resource && matches!(*key, "apiVersion" | "kind" | "metadata"))) {
+        let keeps_unknown =
+            keeps_unknown || flag(schema, KEEPS_UNKNOWN) || additional.as_bool() == Some(true);
+        for (key, value) in
+            fields.filter(|(key, _)| !(is_resource && matches!(*key, "apiVersion" | "kind" | "metadata")))
+        {
             let declared = properties.get(key).or(additional.as_map().map(|_| additional));
             self.inside(Step::Key(key.into()), |walk| match declared {
-                Some(declared) if value.is_null() && !flag(declared, "nullable") => walk.validation.harmless.push(walk.path.clone()),
+                Some(declared) if value.is_null() && !flag(declared, "nullable") => {
+                    walk.validation.harmless.push(walk.path.clone())
+                }
                 Some(declared) => walk.value(value, declared, false),
                 None if keeps_unknown => {}
                 None if value.is_hollow() => walk.validation.harmless.push(walk.path.clone()),
@@ -147,10 +216,16 @@ impl Walk<'_> {
             });
         }
         for key in schema["required"].items().iter().map(Value::text) {
-            let present = map.get(key).is_some_and(|value| !value.is_null() || flag(&properties[key], "nullable"));
-            if !present && properties[key].get("default").is_none() && !(self.path.0.is_empty() && key == "status") {
+            let present =
+                map.get(key).is_some_and(|value| !value.is_null() || flag(&properties[key], "nullable"));
+            if !present
+                && properties[key].get("default").is_none()
+                && !(self.path.0.is_empty() && key == "status")
+            {
                 let problem = format!("is missing, and the CRD {} requires it", self.crd);
-                self.inside(Step::Key(key.into()), |walk| walk.report(Code::MissingField, &problem, "add the field"));
+                self.inside(Step::Key(key.into()), |walk| {
+                    walk.report(Code::MissingField, &problem, "add the field")
+                });
             }
         }
     }
@@ -159,9 +234,17 @@ impl Walk<'_> {
         let in_metadata = matches!(&self.path.0[..], [.., Step::Key(parent), _] if parent == "metadata");
         let remedy = match spelling::nearest(key, properties.entries().map(|(name, _)| name)) {
             Some(near) => format!("did you mean {near}?"),
-            None if in_metadata && properties.is_empty() => format!("the CRD keeps no field of this metadata: {}", super::definitions::REGENERATE),
-            None => "check its spelling and indentation, or install a version of the CRD that has it".to_owned(),
+            None if in_metadata && properties.is_empty() => {
+                format!("the CRD keeps no field of this metadata: {}", super::definitions::REGENERATE)
+            }
+            None => {
+                "check its spelling and indentation, or install a version of the CRD that has it".to_owned()
+            }
         };
-        self.report(Code::UnknownField, &format!("is not in the schema of the CRD {}, so the server would not keep it", self.crd), remedy);
+        self.report(
+            Code::UnknownField,
+            &format!("is not in the schema of the CRD {}, so the server would not keep it", self.crd),
+            remedy,
+        );
     }
 }

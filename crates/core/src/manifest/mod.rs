@@ -63,6 +63,11 @@ pub fn read_text(name: &str, text: &str) -> Bundle {
     read(vec![Input::Bytes { name: name.to_owned(), bytes: text.into() }], ReadOptions::default())
 }
 
+/// Objects for values that a program made; `name` stands for their origin in messages.
+pub fn objects_from(name: &str, values: Vec<crate::Value>) -> Vec<Object> {
+    read_text(name, &crate::Value::List(values.into()).to_json()).objects
+}
+
 /// Reads every input to its end, so that one run reports all errors.
 pub fn read(inputs: Vec<Input>, options: ReadOptions) -> Bundle {
     let mut bundle = Bundle::default();

@@ -43,8 +43,17 @@ pub struct Cause {
 impl Cause {
     /// A fact from the status of `object`.
     pub fn of(object: &Value, verdict: Verdict) -> Self {
-        let (kind, namespace, name) = (object.kind().into(), object.namespace().into(), object.display_name().into());
-        Self { kind, namespace, name, source: "status", reason: verdict.reason, message: verdict.message, log: Vec::new() }
+        let (kind, namespace, name) =
+            (object.kind().into(), object.namespace().into(), object.display_name().into());
+        Self {
+            kind,
+            namespace,
+            name,
+            source: "status",
+            reason: verdict.reason,
+            message: verdict.message,
+            log: Vec::new(),
+        }
     }
 
     fn new(object: &Value, source: &'static str, reason: &str, message: &str) -> Self {
@@ -92,11 +101,19 @@ impl Trace<'_> {
             ("batch", "CronJob") => vec![JOB],
             (group, kind) if pods::is_workload(group, kind) => vec![POD],
             // OpenShift's operators own no workloads, and searching every namespace of such a cluster is costly.
-            (group, _) if kinds::is_builtin_group(group) || (namespace.is_empty() && group.ends_with(".openshift.io")) => Vec::new(),
+            (group, _)
+                if kinds::is_builtin_group(group)
+                    || (namespace.is_empty() && group.ends_with(".openshift.io")) =>
+            {
+                Vec::new()
+            }
             _ if namespace.is_empty() => CONTROLLERS.into(),
             _ => CONTROLLERS.into_iter().chain([REPLICA_SET, POD, CLAIM]).collect(),
         };
-        owned.into_iter().flat_map(|kind| self.look(kind, namespace, Which::OwnedBy(object.uid().into()))).collect()
+        owned
+            .into_iter()
+            .flat_map(|kind| self.look(kind, namespace, Which::OwnedBy(object.uid().into())))
+            .collect()
     }
 
     fn below(&mut self, object: &Value, depth: usize) {
@@ -105,7 +122,8 @@ impl Trace<'_> {
             self.crash_logs(object);
         }
         let children = if depth < MAX_DEPTH { self.children(object) } else { Vec::new() };
-        let mut unready: Vec<(Verdict, &Value)> = children.iter().map(|child| (assess(child, self.rules, self.around), &**child)).collect();
+        let mut unready: Vec<(Verdict, &Value)> =
+            children.iter().map(|child| (assess(child, self.rules, self.around), &**child)).collect();
         unready.retain(|(verdict, _)| !verdict.is_ready());
         unready.sort_by(|a, b| b.0.state.cmp(&a.0.state).then_with(|| a.0.reason.cmp(&b.0.reason)));
         unready.dedup_by(|a, b| a.1.kind() == "Pod" && b.1.kind() == "Pod" && a.0.reason == b.0.reason);
@@ -123,14 +141,22 @@ impl Trace<'_> {
         if object.uid().is_empty() {
             return;
         }
-        let namespace = Some(object.namespace()).filter(|namespace| !namespace.is_empty()).unwrap_or("default");
+        let namespace =
+            Some(object.namespace()).filter(|namespace| !namespace.is_empty()).unwrap_or("default");
         let events = self.look(("", "Event"), namespace, Which::About(object.uid().into()));
-        let mut warnings: Vec<&Value> = events.iter().map(|event| &**event).filter(|event| event["type"].text() == "Warning").collect();
-        warnings.sort_by_key(|event| ["series.lastObservedTime", "lastTimestamp", "eventTime"].map(|field| event.at(field).text()).into_iter().max());
+        let mut warnings: Vec<&Value> =
+            events.iter().map(|event| &**event).filter(|event| event["type"].text() == "Warning").collect();
+        warnings.sort_by_key(|event| {
+            ["series.lastObservedTime", "lastTimestamp", "eventTime"]
+                .map(|field| event.at(field).text())
+                .into_iter()
+                .max()
+        });
         let start = self.found.len();
         for event in warnings.into_iter().rev() {
             let (reason, message) = (event["reason"].text(), event["message"].text().trim());
-            let is_news = self.found[start..].iter().all(|cause| cause.reason != reason) && self.found.iter().all(|cause| cause.message != message);
+            let is_news = self.found[start..].iter().all(|cause| cause.reason != reason)
+                && self.found.iter().all(|cause| cause.message != message);
             if is_news && self.found.len() < start + MAX_EVENTS {
                 self.found.push(Cause::new(object, "event", reason, message));
             }
@@ -139,8 +165,12 @@ impl Trace<'_> {
 
     fn crash_logs(&mut self, pod: &Value) {
         let status = &pod["status"];
-        for container in status["initContainerStatuses"].items().iter().chain(status["containerStatuses"].items()) {
-            let failed = |state: &str| container[state]["terminated"]["exitCode"].as_int().is_some_and(|code| code != 0);
+        for container in
+            status["initContainerStatuses"].items().iter().chain(status["containerStatuses"].items())
+        {
+            let failed = |state: &str| {
+                container[state]["terminated"]["exitCode"].as_int().is_some_and(|code| code != 0)
+            };
             let is_up = container["ready"].as_bool() == Some(true);
             if failed("state") || (!is_up && !container.at("lastState.terminated").is_null()) {
                 self.log(pod, container, !failed("state"));

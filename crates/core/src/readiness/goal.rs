@@ -34,6 +34,11 @@ impl Goal {
         Ok(goal)
     }
 
+    /// The goal of `--for=delete`.
+    pub fn deletion() -> Goal {
+        Self { wanted: vec![Requirement::Delete], fatal: Vec::new() }
+    }
+
     /// Whether the objects are to disappear.
     pub fn wants_deletion(&self) -> bool {
         self.wanted.iter().any(|wanted| matches!(wanted, Requirement::Delete))

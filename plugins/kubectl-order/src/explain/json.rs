@@ -1,7 +1,5 @@
 //! The explanation as JSON.
 
-use std::io::{self, Write};
-
 use serde::Serialize;
 use stowage_core::order::{Gate, Link, Node};
 
@@ -44,7 +42,7 @@ struct Edge<'a> {
     gate: Gate,
 }
 
-pub(super) fn write(view: &View<'_, '_>, out: &mut impl Write) -> io::Result<()> {
+pub(super) fn explanation<'a>(view: &View<'_, 'a>) -> impl Serialize {
     let graph = view.graph;
     let (nodes, links) = view.parts(view.junction_limit());
     // Ids count through the objects as listed, so that an id is also an index.
@@ -78,7 +76,7 @@ pub(super) fn write(view: &View<'_, '_>, out: &mut impl Write) -> io::Result<()>
             })
             .collect()
     };
-    let explanation = Explanation {
+    Explanation {
         objects: nodes.iter().filter(|node| graph.junction(**node).is_none()).map(object).collect(),
         groups: nodes
             .iter()
@@ -86,7 +84,5 @@ pub(super) fn write(view: &View<'_, '_>, out: &mut impl Write) -> io::Result<()>
             .collect(),
         edges: edges(false),
         dropped: edges(true),
-    };
-    serde_json::to_writer_pretty(&mut *out, &explanation)?;
-    writeln!(out)
+    }
 }

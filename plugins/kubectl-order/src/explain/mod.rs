@@ -32,7 +32,7 @@ struct View<'g, 'a> {
 
 pub fn run(args: &ExplainArgs) -> Outcome {
     let rules = args.selection.order.rules.load()?;
-    let graph = args.selection.order.graph(args.selection.objects()?, &rules)?;
+    let graph = args.selection.order.graph(args.selection.objects(None)?, &rules)?;
     let focus = args.object.as_deref().map(|wanted| find(&graph, wanted)).transpose()?.unwrap_or_default();
     let waves = graph.waves();
     let mut wave_of: Vec<usize> = vec![0; graph.catalog.len()];
@@ -40,7 +40,7 @@ pub fn run(args: &ExplainArgs) -> Outcome {
     let view = View { graph: &graph, waves, wave_of, focus };
     match args.output {
         ExplainFormat::Text => output::styled(&tree::render(&view)),
-        ExplainFormat::Json => output::raw(|out| json::write(&view, out)),
+        ExplainFormat::Json => output::json(&json::explanation(&view)),
         ExplainFormat::Dot => output::raw(|out| out.write_all(drawing::dot(&view).as_bytes())),
         ExplainFormat::Mermaid => output::raw(|out| out.write_all(drawing::mermaid(&view).as_bytes())),
     }?;

@@ -216,7 +216,12 @@ impl Webhook<'_> {
                 .may_match(|key| Some(label(labels, key)).filter(|value| *complete || value.is_some()))
         };
         let version = self.exact_version.then_some(request.version);
-        let resource = Resource { group: request.group, version, plural: &request.resource, namespaced: request.namespaced };
+        let resource = Resource {
+            group: request.group,
+            version,
+            plural: &request.resource,
+            namespaced: request.namespaced,
+        };
         self.rules.iter().any(|rule| resource.is_covered_by(rule))
             && request.namespace.as_ref().is_none_or(in_namespace)
             && self.objects.may_match(|key| Some(label(&request.labels, key)))

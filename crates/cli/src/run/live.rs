@@ -1,0 +1,191 @@
+//! Progress on a terminal: counts, time left, and as many of the awaited objects as fit.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use console::{Term, truncate_str};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle};
+use owo_colors::OwoColorize;
+use stowage_core::readiness::State;
+use stowage_core::report::{Event, ObjectReport};
+
+use super::{Showing, colour, summary};
+use crate::text::{duration, printable};
+
+/// Fast enough for a clock in seconds, and slow enough to cost no measurable CPU.
+const FRAME: Duration = Duration::from_millis(250);
+const SPINNER: [char; 4] = ['◐', '◓', '◑', '◒'];
+const BAR_WIDTH: usize = 16;
+
+pub(super) struct View {
+    bar: ProgressBar,
+    model: Arc<Mutex<Model>>,
+}
+
+/// The gravest first, then in the order of the run.
+type Rank = (Reverse<u8>, usize);
+
+#[derive(Default)]
+struct Model {
+    /// Each object's state while it is awaited; nothing once it is settled.
+    objects: HashMap<usize, Option<State>>,
+    counts: BTreeMap<Option<State>, usize>,
+    rows: BTreeMap<Rank, Vec<String>>,
+    unreachable: Option<String>,
+    shortfall: Option<String>,
+    stable_at: Option<Instant>,
+}
+
+impl View {
+    pub fn start(showing: Showing) -> Self {
+        let model: Arc<Mutex<Model>> = Arc::default();
+        let drawn = Arc::clone(&model);
+        let coloured = anstream::AutoStream::choice(&std::io::stderr()) != anstream::ColorChoice::Never;
+        let draw = move |state: &ProgressState, out: &mut dyn std::fmt::Write| {
+            // A run that is over at once shouldn't flash.
+            if state.elapsed() >= FRAME {
+                let (height, width) = Term::stderr().size();
+                let frame = lock(&drawn).frame(&showing, state.elapsed(), height.into(), width.into());
+                let _ = if coloured {
+                    out.write_str(&frame)
+                } else {
+                    write!(out, "{}", anstream::adapter::strip_str(&frame))
+                };
+            }
+        };
+        let style = ProgressStyle::with_template("{view}")
+            .unwrap_or_else(|_| ProgressStyle::default_spinner())
+            .with_key("view", draw);
+        let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr()).with_style(style);
+        bar.enable_steady_tick(FRAME);
+        Self { bar, model }
+    }
+
+    pub fn update(&self, event: Event<'_>) {
+        let mut model = lock(&self.model);
+        match event {
+            Event::Changed { slot, object, settled, notable } => {
+                model.forget(slot);
+                let state = (!settled).then_some(object.state);
+                model.objects.insert(slot, state);
+                *model.counts.entry(state).or_default() += 1;
+                if notable && !settled {
+                    model.rows.insert(rank(object.state, slot), rows(object));
+                }
+            }
+            Event::Left { slot } => model.forget(slot),
+            Event::Unreachable(cause) => model.unreachable = cause.map(|cause| printable(cause).into_owned()),
+            Event::Shortfall(shortfall) => {
+                model.shortfall = shortfall.map(|shortfall| printable(shortfall).into_owned())
+            }
+            Event::Stable(until) => model.stable_at = until,
+            Event::Acted(_) | Event::Notice(_) | Event::Request(_) => {}
+        }
+    }
+
+    /// Prints something that stays, above the view.
+    pub fn above(&self, print: impl FnOnce()) {
+        self.bar.suspend(print);
+    }
+
+    pub fn clear(&self) {
+        self.bar.finish_and_clear();
+    }
+}
+
+fn lock(model: &Mutex<Model>) -> MutexGuard<'_, Model> {
+    model.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn rank(state: State, slot: usize) -> Rank {
+    let gravity = [State::Ready, State::Progressing, State::Missing, State::Degraded, State::Failed]
+        .iter()
+        .position(|it| *it == state);
+    (Reverse(gravity.unwrap_or(0) as u8), slot)
+}
+
+/// An object's line, and under it the deepest things that are known of why.
+fn rows(object: &ObjectReport) -> Vec<String> {
+    let first_line = |text: &str| printable(text.lines().next().unwrap_or_default()).into_owned();
+    let name = printable(&object.identity().to_string()).into_owned();
+    let state = format!("{:11}", object.state);
+    let mut rows = vec![format!("  {} {}", state.style(colour(object.state)), name.bold())];
+    let mut under = |text: String| rows.push(format!("{:14}{text}", ""));
+    if summary::is_cluster_operator(object) {
+        under(summary::operator_conditions(object));
+    }
+    under(first_line(&object.message));
+    let facts = object.causes.iter().filter(|cause| cause.log.is_empty());
+    if let Some(cause) = facts.max_by_key(|cause| cause.kind == "Pod" && cause.source == "status") {
+        under(format!(
+            "{} {}: {}",
+            "└".dimmed(),
+            first_line(&cause.reason).yellow(),
+            first_line(&cause.message)
+        ));
+    }
+    if let Some(line) = object.causes.iter().find_map(|cause| cause.log.last()) {
+        under(format!("  {} {}", "│".dimmed(), first_line(line)));
+    }
+    rows
+}
+
+impl Model {
+    fn forget(&mut self, slot: usize) {
+        if let Some(state) = self.objects.remove(&slot) {
+            self.counts.entry(state).and_modify(|count| *count -= 1);
+            state.and_then(|state| self.rows.remove(&rank(state, slot)));
+        }
+    }
+
+    fn frame(&self, showing: &Showing, elapsed: Duration, height: usize, width: usize) -> String {
+        let until = |time: Instant| duration(time.saturating_duration_since(Instant::now()));
+        let (done, total) = (self.counts.get(&None).copied().unwrap_or(0), self.objects.len());
+        let filled = done * BAR_WIDTH / total.max(1);
+        let spinner = SPINNER[(elapsed.as_millis() / FRAME.as_millis()) as usize % SPINNER.len()];
+        let mut head = format!(
+            "{} {}{}",
+            spinner.cyan(),
+            "━".repeat(filled).green(),
+            "─".repeat(BAR_WIDTH - filled).dimmed()
+        );
+        head += &format!(" {}", format!("{done}/{total} {}", showing.goal()).bold());
+        head.extend(showing.deadline.map(|deadline| format!(" · {} left", until(deadline))));
+        for (state, count) in self
+            .counts
+            .iter()
+            .rev()
+            .filter_map(|(state, count)| state.zip(Some(*count).filter(|count| *count > 0)))
+        {
+            head += &format!(" · {}", format!("{count} {state}").style(colour(state)));
+        }
+        let mut lines: Vec<String> = vec![head];
+        lines.extend(self.unreachable.as_ref().map(|cause| format!("  {}", cause.red())));
+        lines.extend(self.shortfall.as_ref().map(|shortfall| format!("  {}", shortfall.yellow())));
+        lines.extend(
+            self.stable_at.map(|at| format!("  all ready; that has to hold for {} more", until(at).green())),
+        );
+
+        // One line for the prompt above, and one to say how many more there are.
+        let room = height.saturating_sub(2).max(2);
+        let mut shown = 0;
+        for rows in self.rows.values().take(room) {
+            if lines.len() + rows.len() >= room {
+                break;
+            }
+            lines.extend_from_slice(rows);
+            shown += 1;
+        }
+        lines.extend(
+            (shown < self.rows.len())
+                .then(|| format!("  and {} more", self.rows.len() - shown).dimmed().to_string()),
+        );
+        let fitted: Vec<String> = lines
+            .iter()
+            .map(|line| truncate_str(line, width.saturating_sub(1).max(1), "…").into_owned())
+            .collect();
+        fitted.join("\n")
+    }
+}

@@ -1,0 +1,250 @@
+//! The final report, for people.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::time::Instant;
+
+use console::measure_text_width;
+use owo_colors::OwoColorize;
+use stowage_core::readiness::{Cause, State};
+use stowage_core::report::{Action, Ending, ObjectReport, Report};
+
+use super::{Activity, Showing, colour};
+use crate::text::{count, duration, printable};
+
+const OPERATOR_CONDITIONS: [&str; 3] = ["Available", "Progressing", "Degraded"];
+/// Some operators put pages into a message. The other formats have all of it.
+const MAX_MESSAGE_LINES: usize = 8;
+const MAX_BLOCKED_NAMED: usize = 10;
+
+/// A message that may have several lines, each after `margin`.
+fn indented(message: &str, margin: &str) -> String {
+    let mut lines = message.lines().filter(|line| !line.trim().is_empty());
+    let mut text: String = lines
+        .by_ref()
+        .take(MAX_MESSAGE_LINES)
+        .map(|line| format!("{margin}{}\n", printable(&line.replace('\t', " "))))
+        .collect();
+    text.extend(lines.next().map(|_| format!("{margin}...\n")));
+    text
+}
+
+/// An object's name, state and reason.
+pub(super) fn heading(object: &ObjectReport) -> String {
+    let (name, state) = (
+        printable(&object.identity().to_string()).into_owned(),
+        object.state.style(colour(object.state)).to_string(),
+    );
+    format!("{}: {state} {}", name.bold(), format!("({})", printable(&object.reason)).dimmed())
+}
+
+/// One cause, and its log lines.
+pub(super) fn cause(cause: &Cause) -> String {
+    let subject = printable(&format!("{}/{}", cause.kind, cause.name)).into_owned();
+    let label = match cause.source {
+        "log" => String::new(),
+        "event" => format!("event {}: ", printable(&cause.reason)),
+        _ => format!("{}: ", printable(&cause.reason)),
+    };
+    let mut text = format!(
+        "  {} {}: {}{}\n",
+        "└".dimmed(),
+        subject.cyan(),
+        label.yellow(),
+        indented(&cause.message, "      ").trim()
+    );
+    text.extend(
+        cause
+            .log
+            .iter()
+            .map(|line| format!("      {} {}\n", "│".dimmed(), printable(&line.replace('\t', " ")))),
+    );
+    text
+}
+
+/// An object that is not ready, with all that is known of why.
+pub(super) fn unready(object: &ObjectReport) -> String {
+    format!(
+        "{}\n{}{}",
+        heading(object),
+        indented(&object.message, "  "),
+        object.causes.iter().map(cause).collect::<String>()
+    )
+}
+
+pub(super) fn refusal(object: &ObjectReport) -> String {
+    let what = format!("{} was refused", printable(&object.identity().to_string()));
+    format!("{}: {}\n{}", "error".red().bold(), what.bold(), indented(&object.message, "  "))
+}
+
+pub(super) fn is_cluster_operator(object: &ObjectReport) -> bool {
+    object.kind == "ClusterOperator" && object.api_version.starts_with("config.openshift.io/")
+}
+
+/// `Available=True Progressing=False Degraded=False`.
+pub(super) fn operator_conditions(object: &ObjectReport) -> String {
+    OPERATOR_CONDITIONS
+        .map(|name| format!("{name}={}", printable(object.conditions[name].as_str().unwrap_or("-"))))
+        .join(" ")
+}
+
+fn operator_table(operators: &[&ObjectReport]) -> String {
+    let width = operators
+        .iter()
+        .map(|operator| measure_text_width(&printable(&operator.name)))
+        .fold(4, usize::max)
+        .min(253);
+    let mut text =
+        format!("{}\n", format!("{:width$}  AVAILABLE  PROGRESSING  DEGRADED  STATE", "NAME").bold());
+    for operator in operators {
+        let _ = write!(text, "{:width$}", printable(&operator.name));
+        for (name, good) in OPERATOR_CONDITIONS.into_iter().zip(["True", "False", "False"]) {
+            let status = operator.conditions[name].as_str().unwrap_or("-");
+            let cell = format!("{:1$}", printable(status), name.len());
+            let _ =
+                write!(text, "  {}", if status == good { cell } else { cell.yellow().bold().to_string() });
+        }
+        let _ = writeln!(text, "  {}", operator.state.style(colour(operator.state)));
+    }
+    text
+}
+
+/// All objects if the wait is over; else only those that held it up.
+pub(super) fn of_wait(showing: &Showing, report: &Report, began: Instant) -> String {
+    let listed = report
+        .objects
+        .iter()
+        .filter(|object| report.ready || showing.show_ready || object.state != State::Ready);
+    let (operators, others): (Vec<&ObjectReport>, Vec<&ObjectReport>) =
+        listed.partition(|object| is_cluster_operator(object) && showing.activity == Activity::Wait);
+    let mut text = if operators.is_empty() { String::new() } else { operator_table(&operators) + "\n" };
+    let namespaces =
+        || report.objects.iter().map(|object| &object.namespace).filter(|namespace| !namespace.is_empty());
+    let several_namespaces = namespaces().min() != namespaces().max();
+    for object in others.iter().filter(|object| object.state == State::Ready) {
+        let place = if several_namespaces && !object.namespace.is_empty() {
+            format!(" in {}", object.namespace)
+        } else {
+            String::new()
+        };
+        let _ = writeln!(
+            text,
+            "{} {}{}",
+            printable(&(object.resource_name() + &place)),
+            showing.goal().green(),
+            caveat(object)
+        );
+    }
+    text.extend(
+        operators
+            .iter()
+            .chain(&others)
+            .filter(|object| object.state != State::Ready)
+            .map(|object| unready(object)),
+    );
+    text.extend(
+        report
+            .message
+            .as_ref()
+            .filter(|_| report.result != Ending::Unreachable)
+            .map(|message| indented(message, "")),
+    );
+    text + &verdict(showing, report, began) + "\n"
+}
+
+/// What the user should know about an object that counts as ready without being in use.
+fn caveat(object: &ObjectReport) -> String {
+    if object.reason == "WaitForFirstConsumer" || object.reason == "Finished" {
+        format!(" ({})", printable(&object.message))
+    } else {
+        String::new()
+    }
+}
+
+fn ending(showing: &Showing, report: &Report, began: Instant) -> String {
+    let time = duration(began.elapsed());
+    match report.result {
+        Ending::Done | Ending::Timeout | Ending::Failed if showing.deadline.is_none() => String::new(),
+        Ending::Done => format!(" in {time}"),
+        Ending::Timeout => format!(", timed out after {time}"),
+        Ending::Failed => format!(", failed after {time}"),
+        Ending::Unreachable => format!(", no sight of the cluster after {time}"),
+        Ending::Interrupted => format!(", interrupted after {time}"),
+    }
+}
+
+/// The one overall answer of a wait.
+pub(super) fn verdict(showing: &Showing, report: &Report, began: Instant) -> String {
+    let (goal, ready) =
+        (showing.goal(), report.objects.iter().filter(|object| object.state == State::Ready).count());
+    let answer = if report.ready {
+        format!("{goal}: true").green().bold().to_string()
+    } else {
+        format!("{goal}: false").red().bold().to_string()
+    };
+    format!("{answer} ({ready} of {}{})", report.objects.len(), ending(showing, report, began))
+}
+
+/// The end of an apply or a delete: what is not done and why, and the counts.
+pub(super) fn of_writes(showing: &Showing, report: &Report, began: Instant) -> String {
+    let mut actions: BTreeMap<Action, Vec<&ObjectReport>> = BTreeMap::new();
+    report
+        .objects
+        .iter()
+        .for_each(|object| actions.entry(object.action.unwrap_or(Action::Pending)).or_default().push(object));
+    let with = |action: Action| actions.get(&action).map_or(&[][..], Vec::as_slice);
+    let name = |object: &ObjectReport| printable(&object.identity().to_string()).into_owned();
+    let mut text = String::new();
+
+    let unfinished: Vec<&ObjectReport> = report.objects.iter().filter(|object| object.held_up).collect();
+    if !unfinished.is_empty() {
+        let title = if showing.activity == Activity::Delete { "Not gone:" } else { "Not ready:" };
+        let _ = write!(
+            text,
+            "\n{}\n{}",
+            title.yellow().bold(),
+            unfinished.into_iter().map(unready).collect::<String>()
+        );
+    }
+    if !with(Action::Refused).is_empty() {
+        let _ = writeln!(text, "\n{}", "Refused:".red().bold());
+        text.extend(
+            with(Action::Refused)
+                .iter()
+                .map(|object| format!("  {} ({})\n", name(object), printable(&object.reason))),
+        );
+    }
+    let mut blocked: BTreeMap<&str, Vec<&ObjectReport>> = BTreeMap::new();
+    with(Action::Blocked).iter().for_each(|object| {
+        blocked.entry(object.blocked_by.as_deref().unwrap_or_default()).or_default().push(object)
+    });
+    for (blocker, objects) in blocked {
+        let _ = writeln!(text, "\n{}", format!("Blocked by {}:", printable(blocker)).yellow().bold());
+        text.extend(objects.iter().take(MAX_BLOCKED_NAMED).map(|object| format!("  {}\n", name(object))));
+        text.extend(
+            objects.len().checked_sub(MAX_BLOCKED_NAMED + 1).map(|more| format!("  and {} more\n", more + 1)),
+        );
+    }
+    text.extend((!text.is_empty()).then_some('\n'));
+
+    let word = |action: Action| match action {
+        Action::Checked => "checked only locally",
+        Action::Absent => "already gone",
+        _ => action.as_str(),
+    };
+    let counts: Vec<String> =
+        actions.iter().map(|(action, objects)| format!("{} {}", objects.len(), word(*action))).collect();
+    let all_ready = if report.ready && showing.activity == Activity::Apply && showing.dry_run.is_empty() {
+        ", all ready"
+    } else {
+        ""
+    };
+    let total = count(report.objects.len(), "object");
+    text + &format!(
+        "{}: {}{}{all_ready}{}",
+        total.bold(),
+        counts.join(", "),
+        showing.dry_run,
+        ending(showing, report, began)
+    )
+}

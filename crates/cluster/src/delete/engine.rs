@@ -1,0 +1,150 @@
+//! Running the schedule backwards: an object is deleted when all that depended on it are gone.
+
+use std::pin::pin;
+
+use futures_util::stream::{FuturesUnordered, StreamExt};
+use stowage_core::order::{Graph, Node, Schedule};
+use stowage_core::readiness::{Goal, State, Verdict};
+use stowage_core::report::{Action, Ending, Report};
+use stowage_core::{Identity, Value, pods};
+
+use super::{Delete, Fate, Target};
+use crate::Session;
+use crate::apply::retry::is_webhook_down;
+use crate::board::{Board, Terms};
+use crate::connection::Method;
+use crate::discovery::{Discovery, Resource};
+use crate::error::{ApiError, Backoff};
+use crate::run::{Run, Setback, Writes};
+use crate::secrets::Secrets;
+
+pub(super) async fn run(
+    session: &Session,
+    delete: &Delete<'_>,
+    discovery: &Discovery,
+    graph: &Graph<'_>,
+    targets: &[&Target<'_>],
+) -> Report {
+    let (goal, secrets) =
+        (Goal::deletion(), Secrets::among(delete.objects.iter().map(|object| &object.value)));
+    let board = Board::new(
+        session,
+        discovery,
+        Terms { goal: &goal, rules: &delete.rules.readiness, secrets: &secrets, prompt: false },
+    );
+    let identities: Vec<Identity> = targets.iter().map(|target| target.identity.clone()).collect();
+    let mut run = Run::new(graph, Schedule::backwards(graph), board, &identities);
+    let (writes, mut delays) = Writes::new(session);
+    let (mut sending, mut halt) = (FuturesUnordered::new(), pin!(session.halt()));
+    let (ending, message) = loop {
+        for node in run.board.take_judged() {
+            if run.board.state(node) == State::Ready && run.lingering.remove(&node) {
+                run.schedule.finish(node);
+            }
+        }
+        while let Some(node) = run.start_next() {
+            match &targets[node].fate {
+                Fate::Delete(..) if delete.dry_run => leave(
+                    &mut run,
+                    node,
+                    Action::Deleted,
+                    Verdict::progressing("DryRun", "it would be deleted"),
+                ),
+                Fate::Delete(resource, _) => {
+                    let (writes, identity) = (&writes, &identities[node]);
+                    sending.push(
+                        async move { (node, resource, remove(writes, node, resource, identity).await) },
+                    );
+                }
+                Fate::Leave(Action::Refused, why) => {
+                    run.set_back(node, Setback::Refused("Unavailable".to_owned(), why.clone()))
+                }
+                Fate::Leave(Action::Absent, _) => {
+                    leave(&mut run, node, Action::Absent, Verdict::ready("Deleted", "it was gone already"))
+                }
+                Fate::Leave(action, why) => leave(&mut run, node, *action, Verdict::progressing("Kept", why)),
+            }
+        }
+        if let Some(forced) = run.obstacle() {
+            break forced;
+        }
+        if sending.is_empty()
+            && run.lingering.is_empty()
+            && (run.board.is_settled() || !run.failed.is_empty())
+        {
+            break (Ending::Done, None);
+        }
+        if sending.is_empty() && session.api.once && !run.board.tracker.is_loading(false) {
+            break (Ending::Timeout, None);
+        }
+        tokio::select! {
+            biased;
+            ending = &mut halt => break (ending, None),
+            Some(delay) = delays.recv() => run.delay(delay),
+            Some((node, resource, outcome)) = sending.next() => match outcome {
+                Ok(None) => leave(&mut run, node, Action::Deleted, Verdict::ready("Deleted", "it is gone")),
+                Ok(Some(terminating)) => {
+                    run.board.wrote(node, terminating);
+                    run.board.act(node, Action::Deleted);
+                    run.lingering.insert(node);
+                    run.follow(node, resource);
+                    run.board.start_judging(node);
+                }
+                Err(setback) => run.set_back(node, setback),
+            },
+            () = run.board.next() => {}
+        }
+    };
+    drop(sending);
+    run.conclude(ending, message).await
+}
+
+fn leave(run: &mut Run<'_>, node: Node, action: Action, verdict: Verdict) {
+    run.board.hold(node, verdict, true);
+    run.board.act(node, action);
+    run.schedule.finish(node);
+}
+
+/// The object, if it may still be there after its deletion was accepted.
+async fn remove(
+    writes: &Writes<'_>,
+    node: Node,
+    resource: &Resource,
+    identity: &Identity,
+) -> Result<Option<Value>, Setback> {
+    let mut backoff = Backoff::default();
+    loop {
+        match writes.throttle.admit(attempt(writes.session, resource, identity)).await {
+            Ok(answer) => {
+                return Ok(Some(answer).filter(|answer| !answer["metadata"]["deletionTimestamp"].is_null()));
+            }
+            Err(error) if error.code() == 404 => return Ok(None),
+            Err(error)
+                if (error.is_passing() || is_webhook_down(&error) || error.code() == 409)
+                    && !error.to_string().contains("denied the request") =>
+            {
+                if !writes.put_off((node, "Retrying", error.to_string()), backoff.pause(Some(&error))).await {
+                    return Err(Setback::NoTime);
+                }
+            }
+            Err(error) => return Err(error.into()),
+        }
+    }
+}
+
+async fn attempt(session: &Session, resource: &Resource, identity: &Identity) -> Result<Value, ApiError> {
+    let request = |method: Method| resource.request(method, &identity.namespace, &[&identity.name]);
+    // A workload stays until its Pods are gone, so that they keep their account, volumes and permissions to the end.
+    // That takes a round through the garbage collector, which one with no Pods is spared.
+    let mut has_pods = false;
+    if pods::is_workload(&resource.group, &resource.kind) && resource.kind != "Pod" {
+        let status =
+            session.api.call(&request(Method::GET)).await?.value.remove("status").unwrap_or_default();
+        let counts = ["replicas", "currentNumberScheduled", "active", "succeeded", "failed"];
+        has_pods = counts
+            .iter()
+            .any(|count| status[*count].as_int() > Some(0) || !status[*count].items().is_empty());
+    }
+    let policy = if has_pods { "Foreground" } else { "Background" };
+    Ok(session.api.call(&request(Method::DELETE).query("propagationPolicy", policy)).await?.value)
+}

@@ -1,0 +1,206 @@
+//! What deleting a CRD or a Namespace would take along.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use futures_util::{StreamExt, stream};
+use stowage_core::report::{Ending, Event};
+use stowage_core::{Diagnostic, Identity, Text, Value, kinds, pods};
+
+use super::{READS, Target, definitions};
+use crate::Session;
+use crate::connection::Method;
+use crate::discovery::{Discovery, Resource};
+use crate::error::ApiError;
+use crate::inventory::{Inventory, MANY};
+use crate::session::Stop;
+
+/// More namespaces than this are searched by one list across the cluster.
+const FEW_NAMESPACES: usize = 3;
+const MAX_LISTED: usize = 200;
+const MAX_OWNER_DEPTH: usize = 16;
+
+type Found = (Arc<Resource>, Value);
+
+/// The custom resources that are not in the input but will go too, so that they can go in their turn.
+///
+/// Anything of value that is neither in the input nor owned by something in it is an error, unless it is `allowed`.
+pub(super) async fn along_with(
+    session: &Session,
+    discovery: &Discovery,
+    targets: &[Target<'_>],
+    allowed: bool,
+) -> Result<Vec<Found>, Stop> {
+    let doomed: HashSet<Text> =
+        targets.iter().filter_map(|target| Some(target.doomed()?.uid().into())).collect();
+    let mut found = contents(session, discovery, targets, allowed).await?;
+    found.retain(|(_, object)| !doomed.contains(object.uid()));
+
+    let mut owners = Owners {
+        session,
+        discovery,
+        doomed,
+        known: found.iter().map(|(_, object)| (object.uid().into(), Some(object.clone()))).collect(),
+    };
+    let (mut unlisted, mut along): (Vec<String>, Vec<Found>) = (Vec::new(), Vec::new());
+    for (resource, object) in found {
+        let is_going = !object["metadata"]["deletionTimestamp"].is_null() || owners.will_go(&object).await?;
+        if !is_going {
+            unlisted.push(Identity::of(&object).to_string());
+        }
+        // What a workload owns can go only after that workload, and then has no operator to wait for.
+        let has_builtin_owner =
+            owner_references(&object).iter().any(|owner| kinds::is_builtin_group(owner.group()));
+        if !kinds::is_builtin_group(&resource.group) && !(is_going && has_builtin_owner) {
+            along.push((resource, object));
+        }
+    }
+    if allowed || unlisted.is_empty() {
+        return Ok(along);
+    }
+    unlisted.sort_unstable();
+    let more = unlisted.len().checked_sub(MAX_LISTED + 1).map(|more| format!("and {} more", more + 1));
+    let error = Diagnostic::error(
+        "nothing was deleted: a Namespace or CRD of the input would take along these objects, which are not in it",
+    );
+    let remedy =
+        "add --delete-unlisted to delete them too, or --exclude-kind namespace,crd to leave what holds them";
+    Err(error.details(unlisted.into_iter().take(MAX_LISTED).chain(more)).remedy(remedy).into())
+}
+
+fn owner_references(object: &Value) -> &[Value] {
+    object["metadata"]["ownerReferences"].items()
+}
+
+/// The objects of the doomed kinds; and the custom resources, claims and workloads in the doomed namespaces.
+async fn contents(
+    session: &Session,
+    discovery: &Discovery,
+    targets: &[Target<'_>],
+    allowed: bool,
+) -> Result<Vec<Found>, Stop> {
+    let mut defined = definitions(targets);
+    defined.retain(|_, position| targets[*position].doomed().is_some());
+    let doomed = |kind: &'static str| {
+        targets.iter().filter(move |target| target.identity.kind == kind && target.doomed().is_some())
+    };
+    let namespaces: BTreeSet<&str> = doomed("Namespace")
+        .filter(|it| it.identity.group.is_empty())
+        .map(|it| it.identity.name.as_str())
+        .collect();
+    let is_ours = |group: &&Text| {
+        doomed("APIService").any(|service| service.object.value.at("spec.group").text() == *group)
+    };
+    for group in discovery.stale.iter().filter(|group| !namespaces.is_empty() && !is_ours(group)) {
+        let warning = Diagnostic::warning(format!(
+            "the APIService of {group} doesn't answer, and no namespace can finish deleting until it does"
+        ));
+        session.tell(Event::Notice(&warning));
+    }
+
+    let mut lists: Vec<(&Arc<Resource>, &str, bool)> = Vec::new();
+    for resource in discovery
+        .preferred()
+        .filter(|resource| resource.deletable && !discovery.stale.contains(&resource.group))
+    {
+        let (group, kind) = (resource.group.as_str(), resource.kind.as_str());
+        let is_of_value = !kinds::is_builtin_group(group)
+            || pods::is_workload(group, kind)
+            || kind == "PersistentVolumeClaim";
+        if defined.contains_key(&(group, kind)) {
+            lists.push((resource, "", true));
+        } else if resource.namespaced && is_of_value && namespaces.len() > FEW_NAMESPACES {
+            lists.push((resource, "", false));
+        } else if resource.namespaced && is_of_value {
+            lists.extend(namespaces.iter().map(|namespace| (resource, *namespace, false)));
+        }
+    }
+    let mut answers =
+        stream::iter(lists)
+            .map(|(resource, namespace, all)| async move {
+                (resource, all, list(session, resource, namespace).await)
+            })
+            .buffered(READS);
+    let mut found: Vec<Found> = Vec::new();
+    while let Some((resource, all, answer)) = answers.next().await {
+        match answer {
+            Ok(objects) => found.extend(
+                objects
+                    .into_iter()
+                    .filter(|it| all || namespaces.contains(it.namespace()))
+                    .map(|it| (Arc::clone(resource), it)),
+            ),
+            Err(error) if matches!(error.code(), 404 | 405) || (allowed && error.is_forbidden()) => {}
+            Err(error) => {
+                let message = format!(
+                    "nothing was deleted, as there is no telling what else would go: {error}; --delete-unlisted goes ahead anyway"
+                );
+                return Err(if error.is_forbidden() {
+                    Stop::Early(Ending::Unreachable, message)
+                } else {
+                    error.into()
+                });
+            }
+        }
+    }
+    Ok(found)
+}
+
+async fn list(session: &Session, resource: &Resource, namespace: &str) -> Result<Vec<Value>, ApiError> {
+    let request = resource.request(Method::GET, namespace, &[]).accept(MANY);
+    let attempt = || async {
+        let mut objects: Vec<Value> = Vec::new();
+        let take = |page: Vec<Value>| {
+            objects.extend(page);
+            true
+        };
+        session.api.pages(&request, take).await?;
+        objects.iter_mut().for_each(|object| resource.stamp(object));
+        Ok(objects)
+    };
+    session.api.persist(attempt).await
+}
+
+struct Owners<'a> {
+    session: &'a Session,
+    discovery: &'a Discovery,
+    doomed: HashSet<Text>,
+    /// By uid; nothing for an owner that no longer exists.
+    known: HashMap<Text, Option<Value>>,
+}
+
+impl Owners<'_> {
+    /// Whether an object is owned, at any remove, by a doomed one, or by one that is gone and has left it to the
+    /// garbage collector, as after an interrupted delete.
+    async fn will_go(&mut self, object: &Value) -> Result<bool, ApiError> {
+        let mut generation: Vec<Value> = owner_references(object).to_vec();
+        for _ in 0..MAX_OWNER_DEPTH {
+            for owner in std::mem::take(&mut generation) {
+                let uid = owner["uid"].text();
+                if self.doomed.contains(uid) {
+                    return Ok(true);
+                }
+                if !self.known.contains_key(uid) {
+                    let Some(resource) = self.discovery.closest(owner.group(), owner.kind(), owner.version())
+                    else {
+                        continue;
+                    };
+                    let identity =
+                        Identity::new(owner.group(), owner.kind(), object.namespace(), owner["name"].text());
+                    match Inventory::default().get(&self.session.api, resource, &identity).await {
+                        Err(error) if error.is_forbidden() || error.code() == 0 => continue,
+                        answer => self.known.insert(uid.into(), answer?.filter(|live| live.uid() == uid)),
+                    };
+                }
+                match self.known.get(uid) {
+                    Some(Some(live)) => generation.extend_from_slice(owner_references(live)),
+                    _ if owner_references(object).len() == 1 => return Ok(true),
+                    _ => {}
+                }
+            }
+            generation.truncate(MAX_LISTED);
+        }
+        Ok(false)
+    }
+}

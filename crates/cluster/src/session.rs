@@ -1,0 +1,203 @@
+//! One run against one cluster: its deadline, its interruption, and what it knows of the cluster's kinds.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use stowage_core::Diagnostic;
+use stowage_core::manifest::MAX_INPUT_BYTES;
+use stowage_core::report::{Ending, Event, Observer, Report};
+use tokio::sync::{Mutex, watch};
+
+use crate::api::Api;
+use crate::connection::{self, Client, ConfigError, ConnectionOptions, Log};
+use crate::discovery::Discovery;
+use crate::error::ApiError;
+
+/// With no time to wait, the requests themselves still get this long.
+const LIMIT_WITHOUT_WAITING: Duration = Duration::from_secs(300);
+/// A server that has just started refuses authorised users for about 0.2 s.
+pub(crate) const SECOND_ASKING: Duration = Duration::from_millis(300);
+
+/// The value of `--timeout`.
+#[derive(Clone, Copy, Debug)]
+pub struct Timeout(pub Duration);
+
+impl std::str::FromStr for Timeout {
+    type Err = &'static str;
+
+    /// As with `kubectl wait`, a negative one is a week.
+    fn from_str(text: &str) -> Result<Self, &'static str> {
+        let length = connection::parse_duration(text.strip_prefix('-').unwrap_or(text))?;
+        Ok(Self(if text.starts_with('-') && !length.is_zero() {
+            Duration::from_secs(7 * 24 * 3600)
+        } else {
+            length
+        }))
+    }
+}
+
+impl Timeout {
+    /// When it runs out, counting from now; nothing for zero.
+    pub fn deadline(self) -> Option<Instant> {
+        (!self.0.is_zero()).then(|| Instant::now() + self.0)
+    }
+}
+
+/// Runs a future to its end on this thread. Fails only if the system has no file descriptors left for that.
+fn block_on<T>(future: impl Future<Output = T>) -> std::io::Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let output = runtime.block_on(future);
+    // A name lookup that hangs must not outlast the deadline.
+    runtime.shutdown_background();
+    Ok(output)
+}
+
+/// The content at a URL, for `-f https://...`.
+pub fn fetch_url(url: &str, deadline: Option<Instant>) -> Result<Vec<u8>, String> {
+    let deadline = deadline.unwrap_or_else(|| Instant::now() + LIMIT_WITHOUT_WAITING);
+    let fetch =
+        async { tokio::time::timeout_at(deadline.into(), connection::download(url, MAX_INPUT_BYTES)).await };
+    let in_time = block_on(fetch).map_err(|error| error.to_string())?;
+    in_time.map_err(|_| "no answer in time".to_owned())?.map_err(|error| error.to_string())
+}
+
+/// Why an engine stops before it has any objects to report on.
+#[derive(Debug)]
+pub(crate) enum Stop {
+    BadInput(Vec<Diagnostic>),
+    Early(Ending, String),
+}
+
+impl From<ApiError> for Stop {
+    fn from(error: ApiError) -> Self {
+        Self::Early(Ending::Unreachable, error.to_string())
+    }
+}
+
+impl From<Diagnostic> for Stop {
+    fn from(error: Diagnostic) -> Self {
+        Self::BadInput(vec![error])
+    }
+}
+
+impl Stop {
+    /// Bad input has only its diagnostics; every other outcome is a report.
+    pub fn into_outcome(self) -> Result<Report, Vec<Diagnostic>> {
+        match self {
+            Self::BadInput(diagnostics) => Err(diagnostics),
+            Self::Early(result, message) => {
+                Ok(Report { ready: false, result, message: Some(message), objects: Vec::new() })
+            }
+        }
+    }
+}
+
+/// One run against one cluster.
+pub struct Session {
+    pub(crate) api: Arc<Api>,
+    deadline: Instant,
+    interrupted: watch::Receiver<bool>,
+    discovery: Mutex<Option<(Instant, Arc<Discovery>)>>,
+}
+
+impl Session {
+    /// Connects as `options` say, and runs `engine` until `deadline`, Ctrl-C or SIGTERM. With no deadline, it looks
+    /// once and waits for nothing.
+    pub fn run<T>(
+        options: &ConnectionOptions,
+        deadline: Option<Instant>,
+        observer: Observer,
+        engine: impl AsyncFnOnce(&Session) -> T,
+    ) -> Result<T, ConfigError> {
+        let listener = Arc::clone(&observer);
+        let log =
+            options.verbose().then(|| Arc::new(move |line: &str| listener(Event::Request(line))) as Log);
+        let run = async { Ok(engine(&Self::new(Client::new(options, log)?, deadline, observer)).await) };
+        block_on(run).map_err(|error| ConfigError::NoCluster(error.to_string()))?
+    }
+
+    /// [`Session::run`] for an engine that gives a report. Having no cluster to connect to is a report too.
+    pub fn report(
+        options: &ConnectionOptions,
+        deadline: Option<Instant>,
+        observer: Observer,
+        engine: impl AsyncFnOnce(&Session) -> Result<Report, Vec<Diagnostic>>,
+    ) -> Result<Report, Vec<Diagnostic>> {
+        Self::run(options, deadline, observer, engine).unwrap_or_else(|error| match error {
+            ConfigError::NoCluster(_) => Stop::Early(Ending::Unreachable, error.to_string()).into_outcome(),
+            _ => Err(vec![Diagnostic::error(error.to_string())]),
+        })
+    }
+
+    fn new(client: Client, deadline: Option<Instant>, observer: Observer) -> Self {
+        let (interrupt, interrupted) = watch::channel(false);
+        tokio::spawn(async move {
+            if stop_signal().await.is_ok() {
+                let _ = interrupt.send(true);
+            }
+        });
+        let api = Arc::new(Api::new(client, observer, deadline.is_none()));
+        let deadline = deadline.unwrap_or_else(|| Instant::now() + LIMIT_WITHOUT_WAITING);
+        Self { api, deadline, interrupted, discovery: Mutex::new(None) }
+    }
+
+    pub(crate) fn tell(&self, event: Event<'_>) {
+        (self.api.observer)(event);
+    }
+
+    /// Resolves when the run has to end, with the reason.
+    pub(crate) async fn halt(&self) -> Ending {
+        let mut interrupted = self.interrupted.clone();
+        tokio::select! {
+            biased;
+            Ok(_) = interrupted.wait_for(|interrupted| *interrupted) => Ending::Interrupted,
+            () = tokio::time::sleep_until(self.deadline.into()) => Ending::Timeout,
+        }
+    }
+
+    /// Runs the reading that comes before an engine starts, within the deadline.
+    pub(crate) async fn prepare<T>(&self, work: impl Future<Output = Result<T, Stop>>) -> Result<T, Stop> {
+        tokio::select! {
+            outcome = work => outcome,
+            ending = self.halt() => Err(match ending {
+                Ending::Interrupted => Stop::Early(ending, "interrupted before anything was done".to_owned()),
+                _ => Stop::Early(Ending::Unreachable, self.api.obstacle().unwrap_or_else(|| self.no_answer())),
+            }),
+        }
+    }
+
+    pub(crate) fn no_answer(&self) -> String {
+        format!("{} didn't answer in time", self.api.client.server())
+    }
+
+    /// What the cluster serves, as seen no earlier than `since`. Those who ask together share one request.
+    pub(crate) async fn discovery(&self, since: Instant) -> Result<Arc<Discovery>, ApiError> {
+        let mut latest = self.discovery.lock().await;
+        if let Some((_, discovery)) = latest.as_ref().filter(|(asked, _)| *asked >= since) {
+            return Ok(Arc::clone(discovery));
+        }
+        let (asked, fetch) = (Instant::now(), || self.api.persist(|| Discovery::fetch(&self.api)));
+        let discovery = match fetch().await {
+            Err(error) if error.code() == 403 && !self.api.once => {
+                tokio::time::sleep(SECOND_ASKING).await;
+                fetch().await
+            }
+            outcome => outcome,
+        };
+        Ok(Arc::clone(&latest.insert((asked, Arc::new(discovery?))).1))
+    }
+}
+
+#[cfg(unix)]
+async fn stop_signal() -> std::io::Result<()> {
+    let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
+    tokio::select! {
+        outcome = tokio::signal::ctrl_c() => outcome,
+        _ = terminate.recv() => Ok(()),
+    }
+}
+
+#[cfg(not(unix))]
+async fn stop_signal() -> std::io::Result<()> {
+    tokio::signal::ctrl_c().await
+}

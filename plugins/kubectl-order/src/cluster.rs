@@ -1,0 +1,69 @@
+//! `kubectl order apply` and `kubectl order delete`.
+
+use stowage_cli::Outcome;
+use stowage_cli::run::{Activity, Format, Showing};
+use stowage_cluster::Session;
+use stowage_cluster::apply::{self, Apply};
+use stowage_cluster::delete::{self, Delete};
+use stowage_core::Diagnostic;
+use stowage_core::manifest::Object;
+use stowage_core::report::Report;
+use stowage_core::rules::RulesFile;
+
+use crate::args::{ApplyArgs, ClusterArgs, DeleteArgs, DryRun, ReportFormat, Validate};
+
+pub fn apply(args: &ApplyArgs) -> Outcome {
+    let dry_run = args.dry_run == Some(DryRun::Server);
+    run(
+        &args.cluster,
+        Activity::Apply,
+        if dry_run { " (server dry run)" } else { "" },
+        async |session, objects, rules| {
+            let options = Apply {
+                objects,
+                namespace: args.cluster.selection.order.namespace.as_deref(),
+                rules,
+                field_manager: &args.field_manager,
+                force_conflicts: args.force_conflicts,
+                strict: args.validate == Validate::Strict,
+                dry_run,
+                create_namespace: args.create_namespace,
+                wait: args.wait,
+            };
+            apply::run(session, &options).await
+        },
+    )
+}
+
+pub fn delete(args: &DeleteArgs) -> Outcome {
+    let dry_run = args.dry_run.as_ref().is_some_and(|mode| mode != "none");
+    run(
+        &args.cluster,
+        Activity::Delete,
+        if dry_run { " (dry run)" } else { "" },
+        async |session, objects, rules| {
+            let namespace = args.cluster.selection.order.namespace.as_deref();
+            delete::run(
+                session,
+                &Delete { objects, namespace, rules, dry_run, delete_unlisted: args.delete_unlisted },
+            )
+            .await
+        },
+    )
+}
+
+fn run(
+    args: &ClusterArgs,
+    activity: Activity,
+    dry_run: &'static str,
+    engine: impl AsyncFnOnce(&Session, &[&Object], &RulesFile) -> Result<Report, Vec<Diagnostic>>,
+) -> Outcome {
+    let deadline = args.timeout.deadline();
+    let (rules, objects) = (args.selection.order.rules.load()?, args.selection.objects(deadline)?);
+    let format = if args.output == ReportFormat::Json { Format::Json } else { Format::Text };
+    Showing { activity, format, deadline, dry_run, show_ready: false }.run(|observer| {
+        Session::report(&args.connection, deadline, observer, async |session| {
+            engine(session, &objects, &rules).await
+        })
+    })
+}
