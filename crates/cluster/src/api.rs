@@ -11,6 +11,7 @@ use crate::error::{ApiError, Backoff, Status};
 
 /// How long after an outage a 401 or 403 is put down to the restart.
 const RESTART_GRACE: Duration = Duration::from_secs(3);
+const THROTTLED_ATTEMPTS: usize = 10;
 const PAGE_SIZE: &str = "500";
 
 pub(crate) struct Reply {
@@ -73,7 +74,19 @@ impl Api {
     }
 
     /// One attempt, up to the start of a successful answer.
+    /// A run that tries nothing twice still comes back when it is throttled, as the server took no notice.
     pub async fn open(&self, request: &Request) -> Result<Response, ApiError> {
+        let mut backoff = Backoff::default();
+        for _ in 0..if self.once { THROTTLED_ATTEMPTS } else { 0 } {
+            match self.send(request).await {
+                Err(error) if error.code() == 429 => tokio::time::sleep(backoff.pause(Some(&error))).await,
+                outcome => return outcome,
+            }
+        }
+        self.send(request).await
+    }
+
+    async fn send(&self, request: &Request) -> Result<Response, ApiError> {
         let response = self.client.send(request).await.map_err(|error| self.lost(error))?;
         let (was_away, just_restarted) = {
             let mut health = self.health();

@@ -1,5 +1,6 @@
 //! Why a request failed, and whether repeating it can help.
 
+use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
 use stowage_core::Value;
@@ -83,7 +84,9 @@ pub(crate) struct Backoff(u32);
 impl Backoff {
     pub fn pause(&mut self, error: Option<&ApiError>) -> Duration {
         let own = Duration::from_millis(20 << self.0).min(Duration::from_secs(1));
+        // Those who were turned away together must not all come back together.
+        let jitter = Duration::from_millis(RandomState::new().hash_one(self.0) % 500);
         self.0 = (self.0 + 1).min(6);
-        error.and_then(|error| error.status()?.retry_after).map_or(own, |asked| asked.max(own))
+        error.and_then(|error| error.status()?.retry_after).map_or(own, |asked| asked.max(own) + jitter)
     }
 }

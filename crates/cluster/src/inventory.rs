@@ -9,6 +9,7 @@ use crate::connection::Method;
 use crate::discovery::Resource;
 use crate::error::ApiError;
 
+const WHOLE: &str = "application/json";
 const ONE: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 pub(crate) const MANY: &str =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
@@ -29,7 +30,11 @@ struct Shelf {
 
 /// Shelves by an identity that has no name, and no namespace if the shelf spans the cluster.
 #[derive(Default)]
-pub(crate) struct Inventory(HashMap<Identity, Shelf>);
+pub(crate) struct Inventory {
+    shelves: HashMap<Identity, Shelf>,
+    /// Which resources are read whole, and not only their metadata.
+    whole: Option<fn(&Resource) -> bool>,
+}
 
 impl Inventory {
     pub fn new<'a>(identities: impl Iterator<Item = &'a Identity> + Clone) -> Self {
@@ -51,10 +56,15 @@ impl Inventory {
                 .insert((it.namespace.clone(), it.name.clone()));
         }
         shelves.retain(|_, shelf| shelf.wanted.len() >= WORTH_A_LIST);
-        Self(shelves)
+        Self { shelves, whole: None }
     }
 
-    /// An object with only its metadata; nothing if it doesn't exist.
+    /// Has the objects of some resources read whole.
+    pub fn reading_whole(self, whole: fn(&Resource) -> bool) -> Self {
+        Self { whole: Some(whole), ..self }
+    }
+
+    /// An object, usually with only its metadata; nothing if it doesn't exist.
     pub async fn get(
         &self,
         api: &Api,
@@ -62,17 +72,19 @@ impl Inventory {
         it: &Identity,
     ) -> Result<Option<Value>, ApiError> {
         let key = (it.namespace.clone(), it.name.clone());
-        let shelf = [it.namespace.as_str(), ""]
-            .into_iter()
-            .find_map(|namespace| self.0.get_key_value(&Identity::new(&it.group, &it.kind, namespace, "")));
+        let (one, many) =
+            if self.whole.is_some_and(|whole| whole(resource)) { (WHOLE, WHOLE) } else { (ONE, MANY) };
+        let shelf = [it.namespace.as_str(), ""].into_iter().find_map(|namespace| {
+            self.shelves.get_key_value(&Identity::new(&it.group, &it.kind, namespace, ""))
+        });
         if let Some((place, shelf)) = shelf.filter(|(_, shelf)| shelf.wanted.contains(&key))
             && let Some(listed) =
-                shelf.listed.get_or_init(|| list(api, resource, &place.namespace, &shelf.wanted)).await
+                shelf.listed.get_or_init(|| list(api, resource, &place.namespace, &shelf.wanted, many)).await
         {
             return Ok(listed.get(&key).cloned());
         }
         let mut found =
-            api.get(&resource.request(Method::GET, &it.namespace, &[&it.name]).accept(ONE)).await?;
+            api.get(&resource.request(Method::GET, &it.namespace, &[&it.name]).accept(one)).await?;
         found.iter_mut().for_each(|object| resource.stamp(object));
         Ok(found)
     }
@@ -83,8 +95,9 @@ async fn list(
     resource: &Resource,
     namespace: &str,
     wanted: &HashSet<(Text, Text)>,
+    form: &'static str,
 ) -> Option<HashMap<(Text, Text), Value>> {
-    let request = resource.request(Method::GET, namespace, &[]).accept(MANY);
+    let request = resource.request(Method::GET, namespace, &[]).accept(form);
     let attempt = || async {
         let (mut found, mut seen): (HashMap<(Text, Text), Value>, usize) = (HashMap::default(), 0);
         let take = |page: Vec<Value>| {

@@ -55,7 +55,9 @@ impl Log {
             } else {
                 String::new()
             };
-            let message = printable(object.message.lines().next().unwrap_or_default());
+            let message = printable(
+                object.message.lines().next().filter(|_| object.state != State::Ready).unwrap_or_default(),
+            );
             text =
                 stamped(elapsed, format!("{} {detail}{message}", summary::heading(object)).trim_end()) + "\n";
         }

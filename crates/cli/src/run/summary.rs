@@ -31,6 +31,9 @@ fn indented(message: &str, margin: &str) -> String {
 
 /// An object's name, state and reason.
 pub(super) fn heading(object: &ObjectReport) -> String {
+    if object.state == State::Ready && object.reason == "Deleted" {
+        return format!("{}: {}", printable(&object.identity().to_string()).bold(), "gone".green());
+    }
     let (name, state) = (
         printable(&object.identity().to_string()).into_owned(),
         object.state.style(colour(object.state)).to_string(),

@@ -12,9 +12,9 @@ use stowage_core::order::{Gate, Node, Schedule, Strength};
 use stowage_core::readiness::{Goal, State, Verdict};
 use stowage_core::report::{Action, Ending, Report};
 
-use super::Apply;
 use super::prepare::Plan;
 use super::write::{Write, Written};
+use super::{Apply, change};
 use crate::Session;
 use crate::board::{Board, Terms, vanishes};
 use crate::discovery::Resource;
@@ -48,7 +48,12 @@ pub(super) async fn run(session: &Session, apply: &Apply<'_>, plan: &Plan<'_>) -
         &plan.discovery,
         Terms { goal: &goal, rules: &apply.rules.readiness, secrets: &secrets, prompt: false },
     );
-    let (inventory, (writes, mut delays)) = (Inventory::new(plan.identities.iter()), Writes::new(session));
+    let inventory = Inventory::new(plan.identities.iter()).reading_whole(if apply.dry_run {
+        |_| true
+    } else {
+        change::needs_content
+    });
+    let (writes, mut delays) = Writes::new(session);
     let mut engine = Engine {
         apply,
         plan,

@@ -80,12 +80,19 @@ impl Write<'_> {
             );
             return Err(Setback::Refused("FieldsDropped".to_owned(), message));
         }
+        let has_content = self.apply.dry_run || change::needs_content(&resource);
         let action = match &before {
             _ if reply.created => Action::Created,
             Ok(None) => Action::Created,
             Ok(Some(before)) if before.uid() != reply.value.uid() => Action::Created,
             Ok(Some(before))
-                if !change::was_changed(before, &reply.value, &body, self.apply.field_manager) =>
+                if !change::was_changed(
+                    before,
+                    &reply.value,
+                    &body,
+                    self.apply.field_manager,
+                    has_content,
+                ) =>
             {
                 Action::Unchanged
             }

@@ -13,6 +13,8 @@ use crate::tracker::{Change, Scope, Sight, SourceId};
 
 /// What is ready this soon costs no requests for causes.
 const PATIENCE: Duration = Duration::from_millis(300);
+/// After a write, a short wait is a matter of course and not worth a word.
+const PATIENCE_AFTER_WRITE: Duration = Duration::from_secs(3);
 /// How many objects have their causes traced at a time.
 const MAX_TRACED: usize = 200;
 const UNSEEN: &str = "Unseen";
@@ -197,7 +199,10 @@ impl Board<'_> {
     pub(super) fn queue(&mut self, number: usize) {
         if self.slots[number].tracing == Tracing::Off {
             self.slots[number].tracing = Tracing::Queued;
-            self.due.push_back((Instant::now() + PATIENCE, number));
+            self.due.push_back((
+                Instant::now() + if self.terms.prompt { PATIENCE } else { PATIENCE_AFTER_WRITE },
+                number,
+            ));
         }
     }
 

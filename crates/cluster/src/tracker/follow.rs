@@ -14,6 +14,8 @@ use crate::error::{ApiError, Backoff, Status};
 use crate::session::SECOND_ASKING;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
+/// For how long being throttled doesn't count as being blind.
+const THROTTLING_GRACE: Duration = Duration::from_secs(10);
 /// The server ends each watch after this long. Over HTTP/1.1, which has no pings, that is what exposes a
 /// silent connection.
 const WATCH_SECONDS: u64 = 30;
@@ -48,7 +50,7 @@ pub(super) enum News {
         object: Value,
         deleted: bool,
     },
-    /// A watch has ended in good order, or the one that takes over from it has begun.
+    /// A watch has ended, or the one that takes over from it has begun.
     Between(bool),
     /// Changes may be going unseen.
     Blind(String),
@@ -74,12 +76,13 @@ pub(super) struct Follower<F> {
 
 impl<F: Fn(News)> Follower<F> {
     pub async fn run(mut self) {
-        let (mut way, mut backoff) = (Way::Watch, Backoff::default());
+        let (mut way, mut backoff, mut last_seen) = (Way::Watch, Backoff::default(), Instant::now());
         loop {
             let asked = Instant::now();
             let error = match self.snapshot(way).await {
                 Ok((objects, version)) => {
                     (self.tell)(News::Listed { objects, asked, polled: way != Way::Watch });
+                    last_seen = Instant::now();
                     if self.api.once {
                         return;
                     }
@@ -88,6 +91,7 @@ impl<F: Fn(News)> Follower<F> {
                         continue;
                     }
                     let error = self.watch(version, &mut backoff).await;
+                    (self.tell)(News::Between(true));
                     if error.is_forbidden() {
                         way = Way::List;
                         continue;
@@ -100,6 +104,8 @@ impl<F: Fn(News)> Follower<F> {
             match error.code() {
                 // The kind is not served, or not yet.
                 404 => (self.tell)(News::Listed { objects: Vec::new(), asked, polled: true }),
+                // The server is there and only asks us to come back, which the next look makes up for.
+                429 if last_seen.elapsed() < THROTTLING_GRACE && !self.api.once => {}
                 _ if error.is_passing_for_reads() => (self.tell)(News::Blind(error.to_string())),
                 _ if error.is_forbidden() && way != Way::Get && !self.scope.name.is_empty() => {
                     way = Way::Get;

@@ -11,6 +11,7 @@ use memchr::memmem;
 use super::document::Document;
 use super::json;
 use super::source::{Source, line_length, lines};
+use crate::value::troubles_yaml;
 
 const BOM: char = '\u{feff}';
 
@@ -23,7 +24,7 @@ pub(super) fn documents(source: Arc<Source>) -> Vec<Arc<Document>> {
         let body = &text[chunk.clone()];
         let content = skip_comments(body);
         if content.is_empty() || is_void(content) {
-            if content.is_empty() && body.contains('#') {
+            if content.is_empty() && body.contains('#') && !body.contains(troubles_yaml) {
                 push_lines(&mut loose, body);
             } else {
                 loose.push_str(&comments(body));
@@ -100,7 +101,8 @@ pub(super) fn comments(text: &str) -> String {
             .map(|(at, _)| at)
             .find(|at| *at == 0 || line[..*at].ends_with([' ', '\t']));
         if let Some(start) = start {
-            push_lines(&mut found, &line[start..]);
+            // For kubectl, some characters end a comment.
+            push_lines(&mut found, &line[start..].replace(troubles_yaml, " "));
         }
     }
     found

@@ -87,7 +87,10 @@ impl<'a> Condition<'a> {
 
     /// A verdict that gives this condition as its cause.
     pub(super) fn verdict(&self, state: State) -> Verdict {
-        let reason = match words::reason(self.reason) {
+        // OpenShift joins reasons with `_` and `::`, and its users search for them as written.
+        let verbatim = self.reason.starts_with(char::is_uppercase) && !self.reason.contains(' ');
+        let verbatim = verbatim.then(|| self.reason.to_owned());
+        let reason = match verbatim.or_else(|| words::reason(self.reason)) {
             Some(reason) => reason,
             None if self.is_true() => words::reason(self.kind).unwrap_or_else(|| "Condition".into()),
             None => format!("Not{}", words::reason(self.kind).unwrap_or_else(|| "Ready".into())),

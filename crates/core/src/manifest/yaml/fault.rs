@@ -36,6 +36,11 @@ impl Fault {
                     error.remedy("anchors don't reach across `---`; a value that starts with * needs quotes"),
                 )
             }
+            // The parser points at the value before the line that has the tab.
+            ErrorKind::TabInPlainScalar => {
+                let tab = text.get(at..).and_then(|rest| rest.find('\t')).unwrap_or(0);
+                Self::error(at + tab, "invalid YAML: a tab is used for indentation")
+            }
             // The parser would quote the character, which may be a Secret's.
             ErrorKind::UnexpectedCharacter { .. } => {
                 Self::error(at, "invalid YAML: no value can start with this character")

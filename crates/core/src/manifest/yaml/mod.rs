@@ -40,7 +40,7 @@ pub(super) fn load(text: &str, aliases: &Allowance) -> Result<Loaded, Fault> {
     let mut mends: Vec<Mend> = Vec::new();
     loop {
         match loader::load(&mended, aliases) {
-            Ok(loaded) if mends.is_empty() => return Ok(loaded),
+            Ok(loaded) if matches!(mended, Cow::Borrowed(_)) => return Ok(loaded),
             Ok(loaded) => {
                 let warnings = loaded.warnings.into_iter().map(|warning| warning.before(&mends)).collect();
                 return Ok(Loaded { value: loaded.value, layout: None, warnings });

@@ -1,0 +1,114 @@
+//! The manifest reader.
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::json;
+use stowage_core::Value;
+use stowage_core::manifest::read_text;
+use stowage_core::value::FieldPath;
+
+const HEAD: &str = "apiVersion: v1\nkind: A\nmetadata: {name: a}\n";
+
+fn spec(yaml: &str) -> Value {
+    let bundle = read_text("test", &format!("{HEAD}spec: {yaml}"));
+    assert!(!bundle.has_errors(), "{:?}", bundle.diagnostics);
+    bundle.objects[0].value["spec"].clone()
+}
+
+#[test]
+fn scalars_mean_what_they_mean_to_kubectl() {
+    assert_eq!(
+        spec(
+            "[yes, 'yes', Off, 0644, 1_000, 0x1F, 1.0, 1e3, 089, 1:30, 2001-12-14, ~, !!str 1, !!binary aGk=]"
+        ),
+        json!([true, "yes", false, 420, 1000, 31, 1, 1000, 89, "1:30", "2001-12-14", null, "1", "hi"]).into()
+    );
+    assert_eq!(spec("{on: a, 1.10: b, 1e6: c}"), json!({"true": "a", "1.1": "b", "1e+06": "c"}).into());
+    assert_eq!(spec("{a: 1, <<: [{a: 2}, {a: 3, b: 3}], b: 4}"), json!({"a": 2, "b": 4}).into());
+    assert_eq!(spec("\n  a: \"it\\'s\"#c\n  b:\n  |\n    x"), json!({"a": "it's", "b": "x\n"}).into());
+}
+
+#[test]
+fn what_kubectl_loses_is_read_or_refused() {
+    assert_eq!(read_text("test", &format!("{HEAD}...\n{HEAD}")).objects.len(), 2);
+    assert_eq!(read_text("test", &format!("{HEAD}items: [1]")).objects[0].value["items"], json!([1]).into());
+    for glued in [format!("{HEAD}{HEAD}"), "kind: List\nitems:\n- kind: A\n  kind: B".to_owned()] {
+        assert!(read_text("test", &glued).diagnostics[0].remedy.as_ref().unwrap().contains("missing"));
+    }
+    assert!(
+        read_text("test", "apiVersion: v1\nkind: List\nitem: []").diagnostics[0].message.contains("`items`")
+    );
+}
+
+#[test]
+fn aliases_are_bounded() {
+    let bomb: String =
+        (1..30).map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}, *a{0}]\n", level - 1)).collect();
+    assert!(read_text("test", &format!("{HEAD}a0: &a0 x\n{bomb}")).diagnostics[0].message.contains("limit"));
+}
+
+#[test]
+fn fields_of_list_items_have_their_own_lines() {
+    let bundle = read_text(
+        "test",
+        "# head\n---\nkind: List\nitems:\n- {apiVersion: v1, kind: A, metadata: {name: a}}\n- apiVersion: v1\n  kind: A\n  metadata:\n    name: b\n",
+    );
+    let place = bundle.objects[1].place_of(&FieldPath::dotted("metadata.name"));
+    assert_eq!((place.document, place.line, place.column), (1, 9, 5));
+}
+
+const PIECES: &[&str] = &[
+    HEAD,
+    "kind: List\nitems:\n",
+    "- ",
+    "- apiVersion: v1\n  kind: A\n  metadata: {name: a}\n",
+    "{\"apiVersion\":\"v1\",\"kind\":\"A\",\"metadata\":{\"name\":\"a\"}}",
+    "\n",
+    "\r",
+    "\r\n",
+    "  ",
+    "\t",
+    "---",
+    "---\n",
+    "...",
+    "#",
+    "# c\n",
+    "é",
+    "\u{feff}",
+    "\u{85}",
+    "\u{2028}",
+    "  k: ",
+    "j: ",
+    "|+\n",
+    ">",
+    "&a ",
+    "*a",
+    "<<: ",
+    "\"",
+    "'",
+    "\\'",
+    "[",
+    "]",
+    "{",
+    "}",
+    ",",
+    "? ",
+    "!!str ",
+    "%YAML 1.1\n",
+    "null",
+];
+
+proptest! {
+    #![proptest_config(Config { cases: 4000, rng_seed: RngSeed::Fixed(11), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn any_text_is_refused_or_gives_objects_whose_text_means_the_same(start in 0..5usize, pieces in prop::collection::vec(prop::sample::select(PIECES), 0..10)) {
+        let opening = [HEAD, PIECES[4], "kind: List\nitems:\n- apiVersion: v1\n  kind: A\n  metadata: {name: a}\n", PIECES[3], ""][start];
+        let bundle = read_text("test", &format!("{opening}{}", pieces.concat()));
+        for object in bundle.objects.iter().filter(|_| !bundle.has_errors()) {
+            let again = read_text("again", &object.text());
+            prop_assert_eq!(again.objects.iter().map(|it| &it.value).collect::<Vec<_>>(), [&object.value], "{:?}", object.text());
+        }
+    }
+}
