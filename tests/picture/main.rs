@@ -1,2 +1,71 @@
-//! x
-fn main() {}
+//! Draws `docs/live-view.svg`: one frame of a real `kubectl waitready`, run in a terminal against the testbed.
+#![allow(clippy::unwrap_used, clippy::expect_used, reason = "a panic is how this script fails")]
+
+use std::fmt::Write;
+
+use stowage_testbed::{Behaviour, Cluster};
+use stowage_tests::manifests::{deployment, namespace, workload};
+use stowage_tests::{Runs, program, root};
+
+const COMMAND: &str = "kubectl waitready deploy,sts -n shop";
+const COLUMNS: usize = 100;
+const CELL: (f32, f32) = (8.43, 19.0);
+
+fn main() {
+    let cluster = Cluster::with_nodes();
+    cluster.kubelet().script(
+        "orders",
+        Behaviour::Crash { exit_code: 1, log: "fatal: relation \"orders\" does not exist".into() },
+    );
+    cluster.kubelet().script("search", Behaviour::FailPull);
+    let deployments =
+        ["web", "cart", "mail", "orders", "search"].map(|name| deployment(&format!("shop/{name}"), "", ""));
+    cluster.apply(
+        &(namespace("shop")
+            + &deployments.concat()
+            + &workload("StatefulSet", "shop/database", "", "priorityClassName: storage")),
+    );
+
+    let line = format!(
+        "stty rows 24 cols {COLUMNS}; timeout --foreground -s KILL 4 {}",
+        COMMAND.replacen(' ', "-", 1)
+    );
+    let screen = program("script")
+        .args(["-qc", &line, "/dev/null"])
+        .env("TERM", "xterm")
+        .env_remove("NO_COLOR")
+        .on(&cluster)
+        .ran()
+        .out;
+    let start = screen.rfind(['◐', '◓', '◑', '◒']).expect("a frame");
+    let frame = format!("$ {COMMAND}\n\x1b[36m{}", screen[start..].replace("Killed", ""));
+    std::fs::write(root().join("docs/live-view.svg"), svg(&frame)).unwrap();
+}
+
+fn svg(frame: &str) -> String {
+    let lines: Vec<&str> = frame.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
+    let (width, height) = (COLUMNS as f32 * CELL.0 + 32.0, lines.len() as f32 * CELL.1 + 24.0);
+    let mut svg = format!(
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" font-size=\"14\" \
+         font-family=\"DejaVu Sans Mono, Menlo, Consolas, monospace\" fill=\"#d8dee9\">\n<rect width=\"100%\" height=\"100%\" rx=\"8\" fill=\"#1c2128\"/>\n"
+    );
+    for (row, line) in lines.iter().enumerate() {
+        let _ = write!(svg, "<text x=\"16\" y=\"{}\" xml:space=\"preserve\">", row as f32 * CELL.1 + 26.0);
+        for piece in format!("0m{line}").split("\x1b[") {
+            let (code, text) = piece.split_at(piece.find(char::is_alphabetic).map_or(0, |end| end + 1));
+            let style = match code {
+                "1m" => " font-weight=\"bold\"",
+                "2m" => " fill=\"#768390\"",
+                "31m" => " fill=\"#f47067\"",
+                "32m" => " fill=\"#57ab5a\"",
+                "33m" => " fill=\"#daaa3f\"",
+                "36m" => " fill=\"#39c5cf\"",
+                _ => "",
+            };
+            let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('\r', "");
+            svg.extend((!text.is_empty()).then(|| format!("<tspan{style}>{text}</tspan>")));
+        }
+        svg.push_str("</text>\n");
+    }
+    svg + "</svg>\n"
+}

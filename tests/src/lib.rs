@@ -24,6 +24,7 @@ pub fn build(profile: &str) -> PathBuf {
     }
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(root()).args(["build", "--locked", "--message-format=json", "--profile", profile]);
+    cargo.args(["order", "waitready", "splitdocs"].map(|name| format!("--package=kubectl-{name}")));
     // Cargo sets these for a running test, and build scripts that look at them would run again.
     for (name, _) in std::env::vars_os().filter(|(name, _)| {
         ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|prefix| name.to_string_lossy().starts_with(prefix))
@@ -37,7 +38,8 @@ pub fn build(profile: &str) -> PathBuf {
     executable.expect("cargo names what it built").parent().expect("it is in a directory").to_owned()
 }
 
-static PLUGINS: LazyLock<PathBuf> = LazyLock::new(|| build("dev"));
+/// The directory of the plugins under test.
+pub static PLUGINS: LazyLock<PathBuf> = LazyLock::new(|| build("dev"));
 
 /// A PATH with the plugins in `directory` and the Kubernetes programs.
 pub fn path_with(directory: &Path) -> OsString {

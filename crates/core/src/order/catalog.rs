@@ -12,6 +12,9 @@ use crate::pods::{self, PodTemplate};
 use crate::references::{self, Reference};
 use crate::{Diagnostic, Identity, Value};
 
+/// Fewer objects than this aren't worth handing to another thread.
+pub(super) const PER_THREAD: usize = 512;
+
 /// An identity, borrowed from the object that has it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Key<'a> {
@@ -38,6 +41,9 @@ pub struct Entry<'a> {
     pub templates: Vec<PodTemplate<'a>>,
     /// Whether its kind has namespaces, if the kind is built in or its CRD is in the input.
     pub namespaced: Option<bool>,
+    /// Its annotations. Kept here, so that the rules that read them needn't visit the many objects that have none.
+    pub annotations: Option<&'a Value>,
+    names_namespace: bool,
     /// Its position in the input.
     pub position: usize,
 }
@@ -90,8 +96,10 @@ pub struct Catalog<'a> {
 
 impl<'a> Catalog<'a> {
     pub(super) fn new(objects: Vec<&'a Object>, namespace: Option<&'a str>) -> Self {
-        let crds = objects.iter().map(|object| &object.value).filter(|value| value.kind() == kinds::CRD);
+        let values = objects.par_iter().with_min_len(PER_THREAD).map(|object| &object.value);
+        let crds: Vec<&Value> = values.filter(|value| value.kind() == kinds::CRD).collect();
         let scopes: HashMap<(&str, &str), bool> = crds
+            .into_iter()
             .map(|crd| {
                 (
                     (crd.at("spec.group").text(), crd.at("spec.names.kind").text()),
@@ -118,11 +126,13 @@ impl<'a> Catalog<'a> {
                 builtin,
                 templates,
                 namespaced,
+                annotations: value["metadata"].get("annotations"),
+                names_namespace: !value.namespace().is_empty(),
                 position,
             }
         };
         let mut entries: Vec<Entry<'a>> =
-            objects.into_par_iter().enumerate().with_min_len(512).map(entry).collect();
+            objects.into_par_iter().enumerate().with_min_len(PER_THREAD).map(entry).collect();
         entries
             .par_sort_unstable_by(|a, b| (a.tier(), &a.key, a.position).cmp(&(b.tier(), &b.key, b.position)));
 
@@ -144,12 +154,14 @@ impl<'a> Catalog<'a> {
         // An object whose namespace is only a guess answers to references from anywhere.
         let unplaced = self.is_unplaced(entry);
         let maybe_global = entry.namespaced.is_none()
-            && (value.namespace().is_empty()
-                || key.kind.starts_with("Cluster")
-                || key.kind.ends_with("Class"));
+            && (!entry.names_namespace || key.kind.starts_with("Cluster") || key.kind.ends_with("Class"));
         self.by_key.insert(key, node);
         if (unplaced || maybe_global) && !key.namespace.is_empty() {
             self.by_key.insert(Key { namespace: "", ..key }, node);
+        }
+        // Only these can make anything, and they are few.
+        if entry.builtin.is_some() && entry.annotations.is_none() && key.kind != kinds::CRD {
+            return;
         }
         if let Some(name) = references::secret_made_by(value) {
             for namespace in [key.namespace].into_iter().chain(unplaced.then_some("")) {
@@ -166,7 +178,7 @@ impl<'a> Catalog<'a> {
 
     /// Whether the object names no namespace and nothing says which it will get.
     pub(super) fn is_unplaced(&self, entry: &Entry<'_>) -> bool {
-        !self.namespace_is_known && !entry.key.namespace.is_empty() && entry.value().namespace().is_empty()
+        !self.namespace_is_known && !entry.key.namespace.is_empty() && !entry.names_namespace
     }
 
     /// The number of objects.
@@ -182,6 +194,11 @@ impl<'a> Catalog<'a> {
     /// Every object with its node.
     pub fn iter(&self) -> impl Iterator<Item = (Node, &Entry<'a>)> + Clone {
         self.entries.iter().enumerate()
+    }
+
+    /// The objects that have annotations.
+    pub fn annotated(&self) -> impl Iterator<Item = (Node, &Entry<'a>)> {
+        self.iter().filter(|(_, entry)| entry.annotations.is_some())
     }
 
     /// The objects of one built-in kind.

@@ -1,7 +1,7 @@
 //! From parser events to a value: aliases, merge keys, repeated keys and limits.
 
 use foldhash::{HashMap, HashMapExt};
-use granit_parser::{Event, Parser, ScalarStyle, Span, StrInput, StructureStyle, Tag};
+use granit_parser::{Event, ParseResult, Parser, ScalarStyle, Span, StrInput, StructureStyle, Tag};
 
 use super::super::items::Layout;
 use super::super::source::Allowance;
@@ -30,6 +30,7 @@ struct Anchor {
     depth: usize,
 }
 
+/// Events are large, so they are looked at where the parser put them, and never moved.
 struct Loader<'a> {
     text: &'a str,
     parser: Parser<'a, StrInput<'a>>,
@@ -62,14 +63,15 @@ pub(super) fn load(text: &str, aliases: &Allowance) -> Result<Loaded, Fault> {
     };
     let mut value: Option<Value> = None;
     loop {
-        let (event, span) = loader.next()?;
+        let next = loader.parser.next_event();
+        let Some(Ok((event, span))) = &next else { return Err(loader.broken(&next)) };
         match event {
             Event::StreamEnd { .. } => break,
             _ if !event.is_node() => {}
             _ if value.is_some() => {
                 return Err(Fault::error(offset(&span.start), "invalid YAML: text follows the document"));
             }
-            _ => value = Some(loader.value(&event, &span, Role::Root, 0)?),
+            _ => value = Some(loader.value(event, span, Role::Root, 0)?),
         }
     }
     let entangled = loader.expanded > 0;
@@ -78,12 +80,11 @@ pub(super) fn load(text: &str, aliases: &Allowance) -> Result<Loaded, Fault> {
 }
 
 impl<'a> Loader<'a> {
-    #[inline(always)]
-    fn next(&mut self) -> Result<(Event<'a>, Span), Fault> {
-        match self.parser.next_event() {
-            Some(Ok(event)) => Ok(event),
-            Some(Err(error)) => Err(Fault::syntax(&error, self.text)),
-            None => Err(Fault::error(usize::MAX, "invalid YAML: the document ends too early")),
+    #[cold]
+    fn broken(&self, next: &Option<ParseResult<'a>>) -> Fault {
+        match next {
+            Some(Err(error)) => Fault::syntax(error, self.text),
+            _ => Fault::error(usize::MAX, "invalid YAML: the document ends too early"),
         }
     }
 
@@ -130,6 +131,17 @@ impl<'a> Loader<'a> {
         Ok(value)
     }
 
+    #[inline]
+    fn key(&mut self, event: &Event<'a>, span: &Span, depth: usize) -> Result<Text, Fault> {
+        if let Event::Scalar { value, anchor_id: 0, tag: None, .. } = event
+            && scalar::is_surely_text(value)
+        {
+            return Ok(Text::new(value));
+        }
+        let key = scalar::key(self.node(event, span, Role::Field, depth)?);
+        key.ok_or_else(|| Fault::error(offset(&span.start), "a key must be a string, a number or a boolean"))
+    }
+
     fn alias(&mut self, id: usize, span: &Span, depth: usize) -> Result<Value, Fault> {
         let at = offset(&span.start);
         let anchor = self.anchors.get(&id).ok_or_else(|| {
@@ -162,13 +174,14 @@ impl<'a> Loader<'a> {
         let mut layout =
             matches!(role, Role::Root | Role::Items).then(|| Layout { block, ..Layout::default() });
         loop {
-            let (event, span) = self.next()?;
+            let next = self.parser.next_event();
+            let Some(Ok((event, span))) = &next else { return Err(self.broken(&next)) };
             if matches!(event, Event::SequenceEnd { .. }) {
                 self.closed_at = offset(&span.end);
                 break;
             }
             let item =
-                self.value(&event, &span, if layout.is_some() { Role::Item } else { Role::Field }, depth)?;
+                self.value(event, span, if layout.is_some() { Role::Item } else { Role::Field }, depth)?;
             self.items.push(item);
             if let Some(layout) = &mut layout {
                 layout.items.push(offset(&span.start)..self.closed_at.max(offset(&span.end)));
@@ -183,19 +196,20 @@ impl<'a> Loader<'a> {
     fn mapping(&mut self, role: Role, depth: usize) -> Result<Value, Fault> {
         let first = self.entries.len();
         loop {
-            let (event, span) = self.next()?;
+            let next = self.parser.next_event();
+            let Some(Ok((event, span))) = &next else { return Err(self.broken(&next)) };
             let at = offset(&span.start);
             if matches!(event, Event::MappingEnd { .. }) {
                 self.closed_at = offset(&span.end);
                 break;
             }
-            let key = scalar::key(self.node(&event, &span, Role::Field, depth)?)
-                .ok_or_else(|| Fault::error(at, "a key must be a string, a number or a boolean"))?;
+            let key = self.key(event, span, depth)?;
             let merges = key == "<<"
                 && matches!(event, Event::Scalar { style: ScalarStyle::Plain { .. }, tag: None, .. });
             let inner = if role == Role::Root && key == "items" { Role::Items } else { Role::Field };
-            let (event, span) = self.next()?;
-            let value = self.value(&event, &span, inner, depth)?;
+            let next = self.parser.next_event();
+            let Some(Ok((event, span))) = &next else { return Err(self.broken(&next)) };
+            let value = self.value(event, span, inner, depth)?;
             if merges {
                 self.merge(value, at)?;
             } else {

@@ -5,13 +5,23 @@ use base64::prelude::BASE64_STANDARD;
 
 use crate::{Text, Value};
 
+/// Whether a scalar is a string even without quotes, as nearly all are, going by its first letter and length.
+#[inline]
+pub(super) fn is_surely_text(text: &str) -> bool {
+    match text.as_bytes().first().map(u8::to_ascii_lowercase) {
+        None | Some(b'0'..=b'9' | b'+' | b'-' | b'.' | b'~') => false,
+        Some(b'y' | b'n' | b'o' | b't' | b'f') => text.len() > 5,
+        Some(_) => true,
+    }
+}
+
 /// The meaning of a scalar with no quotes and no tag. Floats stay floats here, finite or not.
 #[inline]
 pub(super) fn plain(text: &str) -> Value {
     let typed = match text.as_bytes().first() {
+        _ if is_surely_text(text) => return text.into(),
         None => Some(Value::Null),
         Some(b'0'..=b'9' | b'+' | b'-' | b'.') => number(text),
-        Some(_) if text.len() > 5 => None,
         Some(_) => match text {
             "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => {
                 Some(Value::Bool(true))

@@ -16,7 +16,7 @@ pub(super) fn depends_on<'a>(
     graph: &mut Builder<'a>,
     diagnostics: &mut Vec<Diagnostic>,
 ) {
-    for (node, entry) in catalog.iter() {
+    for (node, entry) in catalog.annotated() {
         let place = || entry.object.place_of(&FieldPath::dotted("metadata.annotations").key(DEPENDS_ON));
         for target in
             entry.value().annotation(DEPENDS_ON).split(',').map(str::trim).filter(|target| !target.is_empty())

@@ -28,7 +28,7 @@ pub(super) fn add<'a>(
     diagnostics: &mut Vec<Diagnostic>,
 ) {
     let mut groups: BTreeMap<String, ChangeGroup<'a>> = BTreeMap::new();
-    for (node, entry) in catalog.iter() {
+    for (node, entry) in catalog.annotated() {
         for (key, rule) in annotations(entry, RULE) {
             let words: Vec<&str> = rule.split_whitespace().collect();
             let [
@@ -54,7 +54,7 @@ pub(super) fn add<'a>(
             if follows { group.after.push((node, rule)) } else { group.before.push(node) }
         }
     }
-    for (node, entry) in catalog.iter().filter(|_| !groups.is_empty()).collect::<Vec<_>>() {
+    for (node, entry) in catalog.annotated() {
         for (_, name) in annotations(entry, GROUP) {
             if let Some(group) = groups.get_mut(&filled_in(name.trim(), entry)) {
                 group.members.push(node);

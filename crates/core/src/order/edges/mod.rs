@@ -23,8 +23,10 @@ pub(super) fn add_all<'a>(
     diagnostics: &mut Vec<Diagnostic>,
 ) {
     let removing = options.purpose == Purpose::Remove;
-    let services = services::Services::new(catalog);
-    let access = access::Access::new(catalog);
+    let ((services, access), uses) = rayon::join(
+        || (services::Services::new(catalog), access::Access::new(catalog)),
+        || usage::find(catalog),
+    );
 
     structure::add(catalog, graph);
     declared::depends_on(catalog, graph, diagnostics);
@@ -35,7 +37,7 @@ pub(super) fn add_all<'a>(
         backends::add(catalog, &services, graph);
         access.bindings_first(graph);
         access.operators_first(catalog, true, graph);
-        usage::references(catalog, graph);
+        usage::references(&uses, graph);
         structure::owners_last(catalog, graph);
     }
 
@@ -47,7 +49,7 @@ pub(super) fn add_all<'a>(
     if removing {
         structure::custom_resources_last(catalog, graph);
     } else {
-        usage::references(catalog, graph);
+        usage::references(&uses, graph);
         backends::add(catalog, &services, graph);
         access.bindings_first(graph);
         access.definitions_first(catalog, graph);

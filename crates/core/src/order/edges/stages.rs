@@ -1,9 +1,8 @@
 //! Argo CD's sync waves and Helm's hooks: everything in one stage is ready before the next starts.
 
 use super::super::builder::Builder;
-use super::super::catalog::Catalog;
+use super::super::catalog::{Catalog, Entry};
 use super::super::graph::{Edge, Gate, Node, Strength};
-use crate::manifest::Object;
 use crate::value::FieldPath;
 use crate::{Diagnostic, Value};
 
@@ -47,8 +46,11 @@ pub fn skipped_hook(object: &Value) -> Option<&str> {
     hook(object).filter(|_| phase(object) == Phase::NotAtInstall)
 }
 
-fn declared_stage(object: &Object, diagnostics: &mut Vec<Diagnostic>) -> (Phase, i64) {
-    let value = &object.value;
+fn declared_stage(entry: &Entry<'_>, diagnostics: &mut Vec<Diagnostic>) -> (Phase, i64) {
+    if entry.annotations.is_none() {
+        return (Phase::Main, 0);
+    }
+    let (object, value) = (entry.object, entry.value());
     let key =
         if value.annotation(SYNC_WAVE).is_empty() && hook(value).is_some() { HOOK_WEIGHT } else { SYNC_WAVE };
     let wave = match value.annotation(key).trim() {
@@ -65,7 +67,7 @@ fn declared_stage(object: &Object, diagnostics: &mut Vec<Diagnostic>) -> (Phase,
 
 pub(super) fn add<'a>(catalog: &Catalog<'a>, graph: &mut Builder<'a>, diagnostics: &mut Vec<Diagnostic>) {
     let mut declared: Vec<((Phase, i64), Node)> =
-        catalog.iter().map(|(node, entry)| (declared_stage(entry.object, diagnostics), node)).collect();
+        catalog.iter().map(|(node, entry)| (declared_stage(entry, diagnostics), node)).collect();
     if declared.windows(2).all(|pair| pair[0].0 == pair[1].0) {
         return;
     }

@@ -10,8 +10,12 @@ use crate::references::OLM;
 
 pub(super) fn add<'a>(catalog: &Catalog<'a>, graph: &mut Builder<'a>) {
     let served = served_versions(catalog);
+    let namespaces: HashMap<&str, Node> =
+        catalog.of_kind("", "Namespace").map(|(node, entry)| (entry.key.name, node)).collect();
     for (node, entry) in catalog.iter() {
-        if let Some(namespace) = catalog.find("", "Namespace", "", entry.key.namespace) {
+        if let Some(&namespace) =
+            namespaces.get(entry.key.namespace).filter(|_| !entry.key.namespace.is_empty())
+        {
             graph.edge(namespace, node, Gate::Ready, Strength::Hard, "its namespace");
         }
         if entry.builtin.is_some() {

@@ -1,32 +1,54 @@
 //! What an object uses: by name, by default, or by sharing its namespace.
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::super::builder::{Builder, Group};
-use super::super::catalog::{Catalog, Entry};
+use super::super::catalog::{Catalog, Entry, PER_THREAD};
 use super::super::graph::{Gate, Node, Strength};
 use crate::kinds::{NETWORKING, STORAGE};
 use crate::references::{self, OLM};
 
-pub(super) fn references<'a>(catalog: &Catalog<'a>, graph: &mut Builder<'a>) {
-    let mut makers: HashMap<&[Node], Group> = HashMap::default();
-    for (node, entry) in catalog.iter() {
+/// One object's use of others: the one that it names, and those from which a controller makes that one.
+pub(super) struct Use<'c> {
+    user: Node,
+    named: Option<Node>,
+    producers: &'c [Node],
+    reason: &'static str,
+}
+
+/// Every reference that leads to something in the input.
+pub(super) fn find<'c>(catalog: &'c Catalog<'_>) -> Vec<Use<'c>> {
+    let add = |mut found: Vec<Use<'c>>, user: Node| {
+        let entry = &catalog[user];
         references::each(entry.value(), &entry.templates, &mut |reference| {
             let (named, producers) = catalog.resolve(entry, &reference);
-            if let Some(named) = named {
-                graph.edge(named, node, Gate::Applied, Strength::Reference, reference.reason);
-            }
-            if !producers.is_empty() {
-                let group =
-                    || graph.group(producers.iter().copied(), Gate::Applied, "the makers of one Secret");
-                let group = makers.entry(producers).or_insert_with(group);
-                graph.after(group, node, Strength::Reference, "makes a Secret that it uses");
-            }
+            found.extend((named.is_some() || !producers.is_empty()).then_some(Use {
+                user,
+                named,
+                producers,
+                reason: reference.reason,
+            }));
         });
-        if entry.templates.iter().any(|template| template.service_account() == "default")
-            && let Some(account) = catalog.find("", "ServiceAccount", entry.key.namespace, "default")
-        {
-            graph.edge(account, node, Gate::Applied, Strength::Reference, "its ServiceAccount");
+        if entry.templates.iter().any(|template| template.service_account() == "default") {
+            let named = catalog.find("", "ServiceAccount", entry.key.namespace, "default");
+            found.extend(named.map(|_| Use { user, named, producers: &[], reason: "its ServiceAccount" }));
+        }
+        found
+    };
+    (0..catalog.len()).into_par_iter().with_min_len(PER_THREAD).fold(Vec::new, add).flatten_iter().collect()
+}
+
+pub(super) fn references(uses: &[Use<'_>], graph: &mut Builder<'_>) {
+    let mut makers: HashMap<&[Node], Group> = HashMap::default();
+    for &Use { user, named, producers, reason } in uses {
+        if let Some(named) = named {
+            graph.edge(named, user, Gate::Applied, Strength::Reference, reason);
+        }
+        if !producers.is_empty() {
+            let group = || graph.group(producers.iter().copied(), Gate::Applied, "the makers of one Secret");
+            let group = makers.entry(producers).or_insert_with(group);
+            graph.after(group, user, Strength::Reference, "makes a Secret that it uses");
         }
     }
 }
