@@ -23,6 +23,8 @@ use tempfile::TempDir;
 static PATH: LazyLock<OsString> =
     LazyLock::new(|| stowage_tests::path_with(&stowage_tests::build("release")));
 
+type Group = (&'static str, fn(&Scratch));
+
 /// Where inputs and outputs go: in memory, so that no disk is measured.
 struct Scratch(TempDir);
 
@@ -46,15 +48,16 @@ impl Scratch {
         command
     }
 
-    /// The time of commands that are joined by `&&`.
-    fn time(&self, lines: &str, cluster: Option<&Path>) -> Duration {
+    /// The time of commands that are joined by `&&`, if all succeed.
+    fn try_time(&self, lines: &str, cluster: Option<&Path>) -> Option<Duration> {
         let _ = std::fs::remove_dir_all(self.path().join("out"));
-        let commands: Vec<Command> = lines.split("&&").map(|line| self.command(line, cluster)).collect();
+        let mut commands: Vec<Command> = lines.split("&&").map(|line| self.command(line, cluster)).collect();
         let began = Instant::now();
-        commands
-            .into_iter()
-            .for_each(|mut command| assert!(command.status().unwrap().success(), "{command:?} failed"));
-        began.elapsed()
+        commands.iter_mut().all(|command| command.status().unwrap().success()).then(|| began.elapsed())
+    }
+
+    fn time(&self, lines: &str, cluster: Option<&Path>) -> Duration {
+        self.try_time(lines, cluster).unwrap_or_else(|| panic!("{lines} failed"))
     }
 }
 
@@ -128,7 +131,7 @@ fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).collect();
     let scratch = Scratch(tempfile::tempdir_in("/dev/shm").unwrap());
     LazyLock::force(&PATH);
-    let groups: [(&str, fn(&Scratch)); 5] = [
+    let groups: [Group; 5] = [
         ("files", files::against_peers),
         ("sweep", files::sweep),
         ("wait", cluster::wait),

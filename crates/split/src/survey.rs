@@ -191,7 +191,8 @@ fn stale(directory: &Path, files: &[File<'_>], inputs: &Inputs<'_>) -> Vec<PathB
         .filter(|path| manifest::has_manifest_extension(path) && !planned.contains(path))
         .collect();
     stale.retain(|path| {
-        !(case_is_ignored && folded.contains(&path.to_string_lossy().to_lowercase())) && !inputs.include(path)
+        let is_planned = case_is_ignored && folded.contains(&path.to_string_lossy().to_lowercase());
+        !is_planned && !inputs.include(path)
     });
     stale.sort_unstable();
     let only_manifests = |path: &PathBuf| {

@@ -97,8 +97,7 @@ fn write(survey: &Survey<'_>) -> Result<(), Failure> {
             .map_err(|error| Failure::new(Exit::Failed, error))?;
     }
     let bar = progress::bar(survey.files.len(), "writing");
-    let shown = !bar.is_hidden();
-    let written = survey.write(&interrupted, &|| shown.then(|| bar.inc(1)).unwrap_or_default());
+    let written = survey.write(&interrupted, &|| bar.inc(1));
     bar.finish_and_clear();
     written.map_err(|error| match error {
         WriteError::Interrupted => Failure::new(Exit::Interrupted, "interrupted; nothing was written"),

@@ -52,7 +52,8 @@ pub(super) async fn along_with(
         // What a workload owns can go only after that workload, and then has no operator to wait for.
         let has_builtin_owner =
             owner_references(&object).iter().any(|owner| kinds::is_builtin_group(owner.group()));
-        if !kinds::is_builtin_group(&resource.group) && !(is_going && has_builtin_owner) {
+        let goes_with_workload = is_going && has_builtin_owner;
+        if !kinds::is_builtin_group(&resource.group) && !goes_with_workload {
             along.push((resource, object));
         }
     }

@@ -7,6 +7,9 @@ use super::super::catalog::Catalog;
 use super::super::graph::{Gate, Node, Strength};
 use crate::Value;
 
+type NamespacedLabel<'a> = (&'a str, &'a str, &'a str);
+type NamespacedSelector<'a> = (&'a str, Vec<(&'a str, &'a str)>);
+
 /// Services with one selector in one namespace, and what they select.
 #[derive(Default)]
 struct Selection {
@@ -21,7 +24,7 @@ pub(super) struct Services {
 
 impl Services {
     pub fn new<'a>(catalog: &Catalog<'a>) -> Self {
-        let mut labelled: HashMap<(&str, &str, &str), Vec<(Node, &Value)>> = HashMap::default();
+        let mut labelled: HashMap<NamespacedLabel<'a>, Vec<(Node, &Value)>> = HashMap::default();
         for (node, entry) in catalog.iter() {
             for template in &entry.templates {
                 for (key, value) in template.labels.entries() {
@@ -33,7 +36,7 @@ impl Services {
             }
         }
         let mut services = Self { selections: Vec::new(), by_service: HashMap::default() };
-        let mut by_selector: HashMap<(&str, Vec<(&str, &str)>), usize> = HashMap::default();
+        let mut by_selector: HashMap<NamespacedSelector<'a>, usize> = HashMap::default();
         for (node, entry) in catalog.of_kind("", "Service") {
             let mut selector: Vec<(&str, &str)> =
                 entry.value()["spec"]["selector"].entries().map(|(key, value)| (key, value.text())).collect();
