@@ -45,6 +45,7 @@ fn a_custom_resource_is_held_against_its_crd() {
     ] {
         assert_eq!(findings(&(beds.clone() + &bed(spec))), expected, "{spec}");
     }
+    plugin("order check --exclude-kind crd").fed(beds.clone() + &bed("size: x")).exits(2);
     let defaulter = webhook("x/defaults", "garden.example", "beds", "", "").replace("Validating", "Mutating");
     assert_eq!(findings(&(beds.clone() + &bed("sun: full") + &defaulter)), [""; 0]);
     assert_eq!(findings(&(beds + &bed("size: 1").replace("/v1", "/v2"))), ["error unknown-kind apiVersion"]);
@@ -86,12 +87,26 @@ fn likely_mistakes_are_warnings_that_fail_only_under_strict() {
             "likely-typo",
         ),
         (container("args: [\"--discovery=clusterapi:namespace='default'\"]"), "literal-quotes"),
+        (
+            namespace("monitoring") + &config("monitorng/a", "", "") + &config("monitorng/b", "", ""),
+            "likely-typo",
+        ),
+        (object("v1", "Deployment", "d", "", ""), "likely-typo"),
         (config("${APP}-config", "", ""), "placeholder"),
     ] {
         let found = findings(&input);
         assert!(found.len() == 1 && found[0].starts_with(&format!("warning {expected}")), "{found:?}");
         plugin("order check").fed(input.clone()).exits(0);
         plugin("order check --strict").fed(input).exits(2);
+    }
+    for (present, reference) in [("db-ro", "name: db-rw"), ("settings", "name: setings, optional: true")] {
+        assert_eq!(
+            findings(
+                &(config(present, "", "")
+                    + &container(&format!("envFrom: [{{configMapRef: {{{reference}}}}}]")))
+            ),
+            [""; 0]
+        );
     }
     assert_eq!(findings(&container("command: [sh, -c, \"a='b'\"]")), [""; 0]);
     assert_eq!(

@@ -149,6 +149,18 @@ fn no_error_shows_a_secrets_values() {
     ] {
         plugin("order").fed(format!("{head}{rest}")).exits(2).omits(&["hunter2"]);
     }
+    for broken in [
+        "apiVersion: v1\nitems:\n- apiVersion: v1\n  data:\n    p: \"hunter2",
+        r#"{"apiVersion":"v1","data":{"p":"hunter2"},"metadata":{"name":"kind"}}"#,
+        "kind: Secert\nmetadata: {}\ndata:\n  a: hunter2: x",
+        &format!("{head}stringData:\n  c: |\n    a: b\n---\n    kind: Config\n    token: hunter2: x"),
+    ] {
+        plugin("order").fed(broken).exits(2).omits(&["hunter2"]);
+    }
+    plugin("order")
+        .fed("kind: ConfigMap\nmetadata: {}\ndata:\n  a: shown: x")
+        .exits(2)
+        .says(&["a: shown: x"]);
     plugin("order -o name")
         .fed(format!("{head}data: {{a: x, a: hunter2}}"))
         .exits(0)
@@ -256,4 +268,22 @@ fn a_closed_pipe_is_no_error_and_a_full_disk_is_one() {
         .ran()
         .exits(3)
         .says(&["can't write"]);
+}
+
+#[test]
+fn filtered_out_objects_still_order_the_others() {
+    let waits =
+        |on: &str| format!("annotations: {{config.kubernetes.io/depends-on: /namespaces/default/{on}}}");
+    let input = config("a", &waits("Secret/m"), "")
+        + &object("v1", "Secret", "m", &waits("ConfigMap/z"), "")
+        + &config("z", "", "");
+    let ran = plugin("order -o name --include-kind cm").fed(input).exits(0);
+    assert_eq!((ran.out.as_str(), ran.err.as_str()), ("configmap/z\nconfigmap/a\n", ""));
+}
+
+#[test]
+fn a_forgotten_flag_is_pointed_out() {
+    for line in ["order examples/shop", "order apply examples/shop", "splitdocs examples/shop --stdout"] {
+        plugin(line).ran().exits(2).says(&["did you mean -f examples/shop?"]);
+    }
 }

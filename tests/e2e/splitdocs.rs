@@ -73,6 +73,10 @@ fn templates_and_layouts_build_paths() {
         names("--layout namespace", &input),
         ["_cluster/namespace-con.yaml", "x/configmap-a.yaml", "x/configmap-b.yaml"]
     );
+    assert_eq!(
+        names("--layout namespace -n z", &(config("c", "", "") + &namespace("z"))),
+        ["_cluster/namespace-z.yaml", "z/configmap-c.yaml"]
+    );
     assert_eq!(names("--layout kind", &input)[0], "configmap/configmap-a.yaml");
     assert_eq!(
         names("-t {{metadata.labels.team|default('none')}}/{{.metadata.name}}", &input),
@@ -107,16 +111,21 @@ fn ordered_files_apply_alphabetically_and_keep_their_prefixes() {
     assert_eq!(
         before,
         [
-            "000-namespace-shop.yaml",
-            "030-serviceaccount-web.yaml",
-            "040-configmap-settings.yaml",
-            "050-service-web.yaml",
-            "060-deployment-web.yaml"
+            "100-namespace-shop.yaml",
+            "130-serviceaccount-web.yaml",
+            "140-configmap-settings.yaml",
+            "150-service-web.yaml",
+            "160-deployment-web.yaml"
         ]
     );
     let after =
         names("--ordered", &(shop.clone() + &grant("shop/reader", "{kind: ServiceAccount, name: web}", "")));
     assert!(before.iter().all(|name| after.contains(name)), "{after:?}");
+    let hooked = names(
+        "--ordered",
+        &(shop.clone() + &job("shop/setup", "annotations: {helm.sh/hook: pre-install}", "")),
+    );
+    assert_eq!(hooked[2..], before[1..]);
 
     let output = tempdir().unwrap();
     split("--ordered --layout namespace", output.path(), &shop).exits(0);
@@ -214,4 +223,37 @@ fn stdout_prints_the_selection() {
     assert_eq!(ran.out, fs::read_to_string(root().join("examples/shop/namespace.yaml")).unwrap());
     plugin("splitdocs -f examples/shop --stdout --include-name nothing").ran().exits(2);
     plugin("splitdocs -f https://127.0.0.1:1/a --stdout").ran().exits(2).says(&["uses no network"]);
+}
+
+#[test]
+fn a_kustomizations_sources_and_an_earlier_output_are_left_alone() {
+    let map = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a} # mine\n";
+    let place = directory(&[
+        ("base/configmap-a.yaml", map),
+        ("base/kustomization.yaml", "resources: [configmap-a.yaml]"),
+        ("overlay/kustomization.yaml", "resources: [../base]"),
+    ]);
+    let run =
+        |line: &str| plugin(&format!("splitdocs --force --prune {line}")).current_dir(place.path()).ran();
+    run("-k overlay -o base").exits(2).says(&["an input of this run"]);
+    run("-k overlay -o .").exits(0).says(&["0 pruned"]);
+    run("-f base -o base").exits(2).says(&["both read and written"]);
+    for _ in 0..2 {
+        run("-R -s -f base -o base/out").exits(0);
+    }
+    assert_eq!(
+        files_in(&place.path().join("base")),
+        ["configmap-a.yaml", "kustomization.yaml", "out/configmap-a.yaml"]
+    );
+    assert_eq!(fs::read_to_string(place.path().join("base/configmap-a.yaml")).unwrap(), map);
+}
+
+#[test]
+fn an_embedded_secret_is_private_and_a_null_items_comment_is_kept() {
+    let output = tempdir().unwrap();
+    let input = "kind: List\nitems:\n# first\n- null\n- {apiVersion: x.io/v1, kind: T, metadata: {name: t}, objects: [{kind: Secret, data: {a: b}}]}\n# last\n- null\n";
+    split("", output.path(), input).exits(0);
+    let (file, comments) = (output.path().join("t-t.yaml"), ["# first", "# last"]);
+    assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o600);
+    assert!(comments.iter().all(|comment| fs::read_to_string(&file).unwrap().contains(comment)));
 }

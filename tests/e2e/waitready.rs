@@ -246,6 +246,7 @@ fn saved_objects_are_judged_with_no_cluster() {
     local("--show-ready").exits(1).says(&["etcd"]);
     local("co etcd").exits(0);
     local("--exclude dns").exits(0);
+    local("pods,clusteroperatrs").exits(2).says(&["did you mean ClusterOperator?"]);
     local("pods").exits(1).says(&["no pods found"]);
     assert_eq!(
         local("clusteroperators dns console -o json").exits(1).each("state"),

@@ -42,8 +42,25 @@ fn main() {
     std::fs::write(root().join("docs/live-view.svg"), svg(&frame)).unwrap();
 }
 
+/// The view fills each line to the edge, and leaves the line break to the terminal.
+fn wrapped(frame: &str) -> String {
+    let (mut text, mut column, mut in_escape) = (String::new(), 0, false);
+    for c in frame.chars() {
+        let takes_room = !in_escape && !c.is_control();
+        in_escape = c == '\x1b' || (in_escape && !c.is_alphabetic());
+        text.push(c);
+        column = if c == '\n' { 0 } else { column + usize::from(takes_room) };
+        if column == COLUMNS {
+            text.push('\n');
+            column = 0;
+        }
+    }
+    text
+}
+
 fn svg(frame: &str) -> String {
-    let lines: Vec<&str> = frame.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
+    let wrapped = wrapped(frame);
+    let lines: Vec<&str> = wrapped.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
     let (width, height) = (COLUMNS as f32 * CELL.0 + 32.0, lines.len() as f32 * CELL.1 + 24.0);
     let mut svg = format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" font-size=\"14\" \

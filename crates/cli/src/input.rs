@@ -6,8 +6,9 @@ use std::process::{Command, Stdio};
 
 use clap::Args;
 use stowage_core::Diagnostic;
+use stowage_core::filter::Filter;
 use stowage_core::manifest::{self, Bundle, Input, Object, Other, ReadOptions};
-use stowage_core::order::{self, Graph, OrderOptions, Purpose};
+use stowage_core::order::{self, Graph, Node, OrderOptions, Purpose};
 use stowage_core::rules::RulesFile;
 
 use crate::{Failure, messages};
@@ -39,8 +40,8 @@ impl InputArgs {
         !self.filename.is_empty() || self.kustomize.is_some()
     }
 
-    /// Reads the input, errors and all. `dump` is for saved cluster state.
-    pub fn read(&self, download: Download<'_>, dump: bool) -> Result<&'static Bundle, Failure> {
+    /// Reads the input, errors and all. The flags fill in their part of `options`.
+    pub fn read(&self, download: Download<'_>, options: ReadOptions<'_>) -> Result<&'static Bundle, Failure> {
         if !self.is_given() && std::io::stdin().is_terminal() {
             return Err(Diagnostic::error("no input")
                 .remedy("give -f PATH or -k DIR, or pipe manifests in; --help has examples")
@@ -54,14 +55,15 @@ impl InputArgs {
         let mut inputs: Vec<Input> =
             paths.into_iter().map(|path| open(path, download)).collect::<Result<_, _>>()?;
         inputs.extend(self.kustomize.as_deref().map(kustomize).transpose()?);
-        let options = ReadOptions { recursive: self.recursive, strict: self.strict, dump };
+        let options = ReadOptions { recursive: self.recursive, strict: self.strict, ..options };
         // It is needed until the process ends, and freeing it piece by piece would only cost time.
         Ok(Box::leak(Box::new(manifest::read(inputs, options))))
     }
 
     /// Reads the input, passes on its warnings, says what was skipped, and stops at errors.
+    /// `dump` is for saved cluster state.
     pub fn manifests(&self, download: Download<'_>, dump: bool) -> Result<&'static Bundle, Failure> {
-        let bundle = self.read(download, dump)?;
+        let bundle = self.read(download, ReadOptions { dump, ..ReadOptions::default() })?;
         messages::stop_at_errors(&bundle.diagnostics)?;
         messages::report(&bundle.others.iter().map(Other::skipped).collect::<Vec<Diagnostic>>());
         Ok(bundle)
@@ -146,6 +148,25 @@ pub struct OrderArgs {
 }
 
 impl OrderArgs {
+    /// The graph of a whole bundle, and in install order the nodes that `filter` keeps. Those that it leaves out
+    /// still order the others.
+    pub fn arrange<'a>(
+        &'a self,
+        bundle: &'a Bundle,
+        filter: &Filter,
+        rules: &'a RulesFile,
+    ) -> Result<(Graph<'a>, Vec<Node>), Failure> {
+        filter.select(&bundle.objects)?;
+        let graph = self.graph(bundle.objects.iter().collect(), rules)?;
+        let kept = graph
+            .waves()
+            .into_iter()
+            .flatten()
+            .filter(|node| filter.keeps(graph.catalog[*node].value()))
+            .collect();
+        Ok((graph, kept))
+    }
+
     /// The install graph of `objects`. Passes on its warnings, and stops at a cycle.
     pub fn graph<'a>(&'a self, objects: Vec<&'a Object>, rules: &'a RulesFile) -> Result<Graph<'a>, Failure> {
         let options = OrderOptions {

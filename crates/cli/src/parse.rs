@@ -1,10 +1,12 @@
 //! From the command line to a plugin's arguments.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::styling::{AnsiColor, Styles};
+use clap::error::ContextKind;
 use clap::{Arg, Command, Parser, value_parser};
+use stowage_core::Diagnostic;
 
 use crate::{completion, finish};
 
@@ -35,6 +37,17 @@ pub fn parse<T: Parser>(name: &'static str, mut words: Vec<OsString>, suggest: c
         finish(completion::answer(&mut command, words, suggest));
     }
     let matches = command.try_get_matches_from_mut(&words).unwrap_or_else(|error| {
+        let stray = [ContextKind::InvalidSubcommand, ContextKind::InvalidArg]
+            .into_iter()
+            .find_map(|kind| error.get(kind))
+            .map(ToString::to_string);
+        if let Some(path) =
+            stray.filter(|word| Path::new(word).exists() && command.find_subcommand(word).is_none())
+        {
+            finish(Err(Diagnostic::error(format!("unexpected argument {path}"))
+                .remedy(format!("did you mean -f {path}?"))
+                .into()));
+        }
         // kubectl lets flags stand before a subcommand.
         let position = words.iter().skip(2).position(|word| command.find_subcommand(word).is_some());
         let Some(position) = position.filter(|_| command.find_subcommand(&words[1]).is_none()) else {

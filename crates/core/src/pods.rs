@@ -35,6 +35,8 @@ pub fn templates(object: &Value) -> Vec<PodTemplate<'_>> {
     if let Some((_, _, path)) = WORKLOADS.iter().find(|row| row.1 == kind && row.0 == group) {
         let template = if path.is_empty() { object } else { object.at(path) };
         found.push(PodTemplate { labels: template.labels(), spec: &template["spec"] });
+    } else if kind == "PodTemplate" && group.is_empty() {
+        found.push(PodTemplate { labels: object["template"].labels(), spec: object.at("template.spec") });
     } else if kind != "CustomResourceDefinition" {
         embedded(object, &object["spec"], &mut found);
     }
@@ -44,7 +46,9 @@ pub fn templates(object: &Value) -> Vec<PodTemplate<'_>> {
 /// Operators embed whole PodSpecs, and also parts of them, such as a `serviceAccountName` beside `volumes`.
 fn embedded<'a>(parent: &'a Value, value: &'a Value, found: &mut Vec<PodTemplate<'a>>) {
     let is_pod_spec = value.entries().any(|(key, field)| match key {
-        "containers" | "initContainers" | "volumes" | "imagePullSecrets" => field[0].get("name").is_some(),
+        "containers" | "initContainers" | "volumes" | "imagePullSecrets" => {
+            field[0].get("name").or(field[0].get("image")).is_some()
+        }
         "serviceAccountName" | "priorityClassName" | "runtimeClassName" => !field.text().is_empty(),
         _ => false,
     });

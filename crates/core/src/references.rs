@@ -16,6 +16,8 @@ pub struct Reference<'a> {
     pub namespace: &'a str,
     /// The field that holds the other's name.
     pub name: &'a Value,
+    /// Whether it says that it can do without the other.
+    pub optional: bool,
     /// What the other is to the one that refers to it.
     pub reason: &'static str,
 }
@@ -23,7 +25,7 @@ pub struct Reference<'a> {
 type Type = (&'static str, &'static str);
 
 /// Where a reference stands, what it names unless it says otherwise, and why. The field is either the name
-/// itself, or a map with `name` that may also state a kind, a group and a namespace.
+/// itself, or a map with `name` (in a volume, `secretName`) that may also state a kind, a group and a namespace.
 type Row = (&'static [&'static str], Type, &'static str);
 
 const GATEWAY: &str = "gateway.networking.k8s.io";
@@ -51,12 +53,17 @@ const POD: &[Row] = &[
 #[rustfmt::skip]
 const VOLUME: &[Row] = &[
     (&["configMap"], CONFIG, "mounted as a volume"),
-    (&["secret", "secretName"], SECRET, "mounted as a volume"),
+    (&["secret"], SECRET, "mounted as a volume"),
     (&["projected", "sources", "configMap"], CONFIG, "mounted as a volume"),
     (&["projected", "sources", "secret"], SECRET, "mounted as a volume"),
     (&["persistentVolumeClaim", "claimName"], ("", "PersistentVolumeClaim"), "mounted as a volume"),
     (&["csi", "driver"], DRIVER, "the driver of its volume"),
     (&["csi", "nodePublishSecretRef"], SECRET, "the credentials of its volume"),
+    (&["azureFile", "secretName"], SECRET, "the credentials of its volume"),
+    (&["cephfs", "secretRef"], SECRET, "the credentials of its volume"),
+    (&["flexVolume", "secretRef"], SECRET, "the credentials of its volume"),
+    (&["iscsi", "secretRef"], SECRET, "the credentials of its volume"),
+    (&["rbd", "secretRef"], SECRET, "the credentials of its volume"),
     (&["ephemeral", "volumeClaimTemplate", "spec", "storageClassName"], CLASS, "the storage class of its volume"),
 ];
 
@@ -165,7 +172,8 @@ fn read<'a>(field: &'a Value, (group, kind): Type, reason: &'static str) -> Refe
         group,
         kind,
         namespace: field["namespace"].text(),
-        name: field.get("name").unwrap_or(field),
+        name: field.get("name").or(field.get("secretName")).unwrap_or(field),
+        optional: field["optional"].as_bool() == Some(true),
         reason,
     }
 }

@@ -4,16 +4,16 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use stowage_core::Value;
 
-use crate::portable;
+use crate::{Naming, portable};
 
 /// A path without its extension for each object, all different even where letter case is ignored.
 ///
 /// The outcome depends on the order of `objects` only among copies of one object.
-pub(crate) fn stems(objects: &[&Value], directory: fn(&Value) -> Option<&str>) -> Vec<String> {
+pub(crate) fn stems(objects: &[&Value], naming: &Naming) -> Vec<String> {
     let stem = |object: &Value, suffix: &str| {
         let name =
             portable::stem(&format!("{}-{}{suffix}", object.kind(), object.display_name()).to_lowercase());
-        directory(object).map_or_else(
+        naming.directory(object).map_or_else(
             || name.clone(),
             |directory| format!("{}/{name}", portable::stem(&directory.to_lowercase())),
         )

@@ -5,11 +5,13 @@
 mod default_names;
 mod plan;
 mod portable;
+mod sources;
 mod survey;
 mod template;
 mod write;
 
 pub use plan::{File, Naming, PlanOptions, plan};
+pub use sources::kustomization_sources;
 pub use survey::{Action, Survey, SurveyOptions, survey};
 pub use template::Template;
 pub use write::WriteError;

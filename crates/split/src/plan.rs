@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 use rayon::prelude::*;
 use stowage_core::manifest::{self, Object, Other};
-use stowage_core::{Diagnostic, Value};
+use stowage_core::{Diagnostic, Value, kinds};
 
 use crate::{Template, default_names};
 
@@ -19,8 +19,9 @@ pub enum Naming {
     /// `kind-name.yaml`.
     #[default]
     Flat,
-    /// `namespace/kind-name.yaml`, with `_cluster` for objects that name no namespace.
-    ByNamespace,
+    /// `namespace/kind-name.yaml`, with `_cluster` for objects that have none. It holds the one for objects that
+    /// name none.
+    ByNamespace(Option<String>),
     /// `kind/kind-name.yaml`.
     ByKind,
     /// By the user's template.
@@ -79,30 +80,39 @@ pub fn plan<'a>(objects: &[&'a Object], options: &PlanOptions<'a>) -> Result<Vec
 }
 
 fn paths(objects: &[&Object], naming: &Naming) -> Result<Vec<String>, Vec<Diagnostic>> {
-    let directory: fn(&Value) -> Option<&str> = match naming {
-        Naming::Flat => |_| None,
-        Naming::ByNamespace => |object| {
-            Some(Some(object.namespace()).filter(|namespace| !namespace.is_empty()).unwrap_or("_cluster"))
-        },
-        Naming::ByKind => |object| Some(object.kind()),
-        Naming::Template(template) => {
-            let rendered: Vec<Result<String, Diagnostic>> =
-                objects.par_iter().map(|object| template.path(object)).collect();
-            let errors: Vec<Diagnostic> = rendered
-                .iter()
-                .filter_map(|path| path.as_ref().err())
-                .take(MAX_TEMPLATE_ERRORS)
-                .cloned()
-                .collect();
-            return if errors.is_empty() {
-                Ok(one_spelling(rendered.into_iter().flatten()))
-            } else {
-                Err(errors)
-            };
-        }
-    };
+    if let Naming::Template(template) = naming {
+        let rendered: Vec<Result<String, Diagnostic>> =
+            objects.par_iter().map(|object| template.path(object)).collect();
+        let errors: Vec<Diagnostic> = rendered
+            .iter()
+            .filter_map(|path| path.as_ref().err())
+            .take(MAX_TEMPLATE_ERRORS)
+            .cloned()
+            .collect();
+        return if errors.is_empty() {
+            Ok(one_spelling(rendered.into_iter().flatten()))
+        } else {
+            Err(errors)
+        };
+    }
     let values: Vec<&Value> = objects.iter().map(|object| &object.value).collect();
-    Ok(default_names::stems(&values, directory).into_iter().map(|stem| stem + ".yaml").collect())
+    Ok(default_names::stems(&values, naming).into_iter().map(|stem| stem + ".yaml").collect())
+}
+
+impl Naming {
+    /// The directory of an object's default name.
+    pub(crate) fn directory<'a>(&'a self, object: &'a Value) -> Option<&'a str> {
+        match self {
+            Self::ByKind => Some(object.kind()),
+            Self::ByNamespace(_) if !object.namespace().is_empty() => Some(object.namespace()),
+            Self::ByNamespace(default) => {
+                let has_namespaces =
+                    kinds::builtin(object.group(), object.kind()).is_none_or(|kind| kind.namespaced);
+                Some(default.as_deref().filter(|_| has_namespaces).unwrap_or("_cluster"))
+            }
+            Self::Flat | Self::Template(_) => None,
+        }
+    }
 }
 
 /// Paths that differ only in letter case are one path on macOS and Windows, so they are made one everywhere.
@@ -119,8 +129,9 @@ fn one_spelling(paths: impl Iterator<Item = String>) -> Vec<String> {
 
 fn file<'a>(sharing: &mut [(String, usize)], objects: &[&'a Object]) -> File<'a> {
     let members = || sharing.iter().map(|(_, position)| objects[*position]);
-    let content = if let [(_, only)] = *sharing {
-        bytes(objects[only].text())
+    let alone = if let [(_, only)] = *sharing { Some(objects[only].text()) } else { None };
+    let content = if let Some(text) = alone.filter(|text| !manifest::passes_for_json(text)) {
+        bytes(text)
     } else {
         let mut joined: Vec<u8> = Vec::new();
         // Writing to memory can't fail.

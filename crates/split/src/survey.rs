@@ -24,7 +24,7 @@ pub struct SurveyOptions<'a> {
     pub force: bool,
     /// Remove manifest files that are not in the plan.
     pub prune: bool,
-    /// The files and directories that were read, which are never replaced or removed.
+    /// The files that were read, which are never replaced or removed.
     pub inputs: &'a [PathBuf],
 }
 
@@ -64,7 +64,7 @@ impl Inputs<'_> {
     fn include(&self, path: &Path) -> bool {
         let real =
             self.1.get_or_init(|| self.0.iter().filter_map(|input| input.canonicalize().ok()).collect());
-        path.canonicalize().is_ok_and(|path| path.ancestors().any(|above| real.contains(above)))
+        path.canonicalize().is_ok_and(|path| real.contains(&path))
     }
 }
 

@@ -40,6 +40,6 @@ proptest! {
             prop_assert_eq!(homes.len(), 1, "{:?}", document);
             homes.into_iter().for_each(|home| *home = home.replacen(document, "", 1));
         }
-        prop_assert_eq!(contents.concat(), "");
+        prop_assert_eq!(contents.concat().replace("---\n", ""), "");
     }
 }

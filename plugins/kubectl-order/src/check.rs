@@ -7,7 +7,7 @@ use stowage_cluster::fetch_url;
 use stowage_core::Diagnostic;
 use stowage_core::check::{self, Code, Finding};
 use stowage_core::diagnostic::Severity;
-use stowage_core::manifest::{Object, Other};
+use stowage_core::manifest::{Object, Other, ReadOptions};
 use stowage_core::order::{self, OrderOptions};
 
 use crate::args::{CheckArgs, ReportFormat};
@@ -23,7 +23,7 @@ struct Findings {
 pub fn run(args: &CheckArgs) -> Outcome {
     let selection = &args.selection;
     let (rules, crds) = (selection.order.rules.load()?, given_crds(args)?);
-    let bundle = selection.input.read(&|url| fetch_url(url, None), false)?;
+    let bundle = selection.input.read(&|url| fetch_url(url, None), ReadOptions::default())?;
     let mut findings: Vec<Finding> =
         bundle.diagnostics.iter().map(|found| Finding::from_diagnostic(Code::Input, found.clone())).collect();
     // With a part of the input unread, a filter's matching nothing would only be noise.
@@ -40,7 +40,7 @@ pub fn run(args: &CheckArgs) -> Outcome {
         rules: &rules.order,
         ..OrderOptions::default()
     };
-    findings.extend(check::check(&order::graph(objects, options), crds));
+    findings.extend(check::check(&order::graph(objects, options), &bundle.objects, crds));
 
     let with = |severity: Severity| {
         findings.iter().filter(|finding| finding.diagnostic.severity == severity).count()

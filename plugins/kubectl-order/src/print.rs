@@ -13,10 +13,10 @@ use crate::args::{PrintArgs, PrintFormat};
 const BATCH: usize = 4096;
 
 pub fn run(args: &PrintArgs) -> Outcome {
-    let rules = args.selection.order.rules.load()?;
-    let graph = args.selection.order.graph(args.selection.objects(None)?, &rules)?;
-    let mut objects: Vec<&Object> =
-        graph.waves().into_iter().flatten().map(|node| graph.catalog[node].object).collect();
+    let selection = &args.selection;
+    let (rules, filter) = (selection.order.rules.load()?, selection.filter.filter()?);
+    let (graph, nodes) = selection.order.arrange(selection.bundle(None)?, &filter, &rules)?;
+    let mut objects: Vec<&Object> = nodes.into_iter().map(|node| graph.catalog[node].object).collect();
     if args.reverse {
         objects.reverse();
     }

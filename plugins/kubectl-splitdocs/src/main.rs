@@ -3,14 +3,14 @@
 mod args;
 mod summary;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use args::{Args, Layout};
 use stowage_cli::{Exit, Failure, Outcome, messages, output, progress};
 use stowage_core::Diagnostic;
-use stowage_core::manifest::{self, Bundle, Object, Other};
+use stowage_core::manifest::{self, Bundle, Object, Other, ReadOptions};
 use stowage_split::{Naming, PlanOptions, Survey, SurveyOptions, Template, WriteError};
 
 fn main() {
@@ -22,14 +22,16 @@ fn run(args: &Args) -> Outcome {
     let naming = match (&args.template, args.layout) {
         (Some(source), _) => Naming::Template(Box::new(Template::new(source)?)),
         (None, Layout::Flat) => Naming::Flat,
-        (None, Layout::Namespace) => Naming::ByNamespace,
+        (None, Layout::Namespace) => Naming::ByNamespace(args.order.namespace.clone()),
         (None, Layout::Kind) => Naming::ByKind,
     };
     let (filter, rules) = (args.filter.filter()?, args.order.rules.load()?);
     let offline = |_: &str| {
         Err("splitdocs uses no network; pipe it in: curl -fsSL URL | kubectl splitdocs -o DIR".to_owned())
     };
-    let bundle = args.input.read(&offline, false)?;
+    let bundle = args
+        .input
+        .read(&offline, ReadOptions { output: args.output_dir.as_deref(), ..ReadOptions::default() })?;
     messages::stop_at_errors(&bundle.diagnostics)?;
     let mut objects = filter.select(&bundle.objects)?;
     let skips_others = args.skip_non_k8s || args.stdout || filter.has_inclusions();
@@ -39,8 +41,8 @@ fn run(args: &Args) -> Outcome {
 
     let mut levels: Option<Vec<usize>> = None;
     if args.ordered {
-        let graph = args.order.graph(objects, &rules)?;
-        let (nodes, by_node) = (graph.waves().concat(), graph.levels());
+        let (graph, nodes) = args.order.arrange(bundle, &filter, &rules)?;
+        let by_node = graph.levels();
         objects = nodes.iter().map(|node| graph.catalog[*node].object).collect();
         levels = Some(nodes.iter().map(|node| by_node[*node]).collect());
     }
@@ -54,7 +56,7 @@ fn run(args: &Args) -> Outcome {
         &objects,
         &PlanOptions { naming, levels, others, kustomization: args.kustomization },
     )?;
-    let inputs = inputs(args, bundle, directory);
+    let inputs = inputs(args, bundle);
     let survey = stowage_split::survey(
         directory,
         &files,
@@ -72,18 +74,10 @@ fn run(args: &Args) -> Outcome {
 }
 
 /// What must survive the run: the files read, one redirected to standard input, and a kustomization's sources.
-fn inputs(args: &Args, bundle: &Bundle, output: &Path) -> Vec<PathBuf> {
-    let real = |path: &Path| path.canonicalize().ok();
-    let is_in_output = |sources: &PathBuf| {
-        real(sources).zip(real(output)).is_some_and(|(sources, output)| sources.starts_with(output))
-    };
-    bundle
-        .files
-        .iter()
-        .cloned()
-        .chain(["/dev/stdin".into()])
-        .chain(args.input.kustomize.clone().filter(is_in_output))
-        .collect()
+fn inputs(args: &Args, bundle: &Bundle) -> Vec<PathBuf> {
+    let built_from =
+        args.input.kustomize.iter().flat_map(|directory| stowage_split::kustomization_sources(directory));
+    bundle.files.iter().cloned().chain(["/dev/stdin".into()]).chain(built_from).collect()
 }
 
 fn write(survey: &Survey<'_>) -> Result<(), Failure> {

@@ -101,7 +101,7 @@ pub(super) async fn plan<'a>(
     }
 
     let catalog = &graph.catalog;
-    let definitions = Definitions::new(catalog, &[]);
+    let definitions = Definitions::new(catalog, &[], &[]);
     let mut errors: Vec<Diagnostic> = Vec::new();
     let mut by_type: HashMap<(&str, &str), Option<Arc<Resource>>> = HashMap::default();
     let mut resources: Vec<Option<Arc<Resource>>> = Vec::with_capacity(catalog.len());

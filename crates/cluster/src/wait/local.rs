@@ -5,7 +5,7 @@ use std::sync::Arc;
 use stowage_core::filter::{Test, Wildcard};
 use stowage_core::readiness::{Snapshot, State, causes};
 use stowage_core::report::{Ending, ObjectReport, Report};
-use stowage_core::{Diagnostic, Identity, Value};
+use stowage_core::{Diagnostic, Identity, Value, kinds};
 
 use super::{Wait, Wanted};
 
@@ -30,6 +30,17 @@ pub fn judge_saved(wait: &Wait<'_>) -> Result<Report, Diagnostic> {
         wait.namespace
             .is_none_or(|namespace| wait.all_namespaces || [namespace, ""].contains(&object.namespace()))
     };
+
+    for (wanted, kind) in tests.iter().filter(|(_, kind)| !saved.iter().any(|object| kind.matches(object))) {
+        let is_builtin = kinds::KINDS.iter().any(|row| {
+            [row.kind, row.plural, row.short].iter().any(|name| name.eq_ignore_ascii_case(&wanted.spelling))
+        });
+        if let Some(hint) = kind.suggestion(saved.iter().map(|object| &**object)).filter(|_| !is_builtin) {
+            return Err(
+                Diagnostic::error(format!("the dump has no type \"{}\"", wanted.spelling)).remedy(hint)
+            );
+        }
+    }
 
     let mut objects: Vec<ObjectReport> = Vec::new();
     for object in saved
@@ -61,13 +72,7 @@ pub fn judge_saved(wait: &Wait<'_>) -> Result<Report, Diagnostic> {
             ));
         }
     }
-    let hint = tests
-        .iter()
-        .filter(|_| objects.is_empty())
-        .find_map(|(_, kind)| kind.suggestion(saved.iter().map(|object| &**object)));
-    let message = wait
-        .shortfall(objects.len())
-        .map(|shortfall| hint.map_or_else(|| shortfall.clone(), |hint| format!("{shortfall}; {hint}")));
+    let message = wait.shortfall(objects.len());
     let ready = message.is_none() && objects.iter().all(|object| object.state == State::Ready);
     let failed = objects.iter().any(|object| object.state == State::Failed);
     let result = if ready {

@@ -26,20 +26,23 @@ pub struct Definitions<'c, 'a> {
 }
 
 impl<'c, 'a> Definitions<'c, 'a> {
-    /// Where both have a CRD, the input's counts: it will replace the other.
-    pub fn new(catalog: &'c Catalog<'a>, given: &'c [Object]) -> Self {
-        let given = given.iter().map(|object| &object.value);
-        let crds = given.clone().filter(|value| value.kind() == CRD);
-        let all = crds.clone().chain(catalog.of_kind(EXTENSIONS, CRD).map(|(_, entry)| entry.value()));
-        let own = catalog.iter().map(|(_, entry)| entry.value());
+    /// Where several have a CRD, the one that will be applied counts: the catalog's, or else that of the `input`.
+    pub fn new(catalog: &'c Catalog<'a>, input: &'c [Object], given: &'c [Object]) -> Self {
+        let is_crd = |value: &&Value| value.kind() == CRD;
+        let crds = given.iter().map(|object| &object.value).filter(is_crd);
+        let values = given
+            .iter()
+            .chain(input)
+            .map(|object| &object.value)
+            .chain(catalog.iter().map(|(_, entry)| entry.value()));
+        let all = values.clone().filter(is_crd);
         Self {
             catalog,
             by_kind: all
                 .map(|crd| ((crd.at("spec.group").text(), crd.at("spec.names.kind").text()), crd))
                 .collect(),
             complete: crds.map(|crd| crd.at("spec.group").text()).collect(),
-            mutators: given
-                .chain(own)
+            mutators: values
                 .filter(|value| value.kind().starts_with("Mutating") && value.group() == ADMISSION)
                 .collect(),
         }

@@ -98,10 +98,13 @@ impl Finding {
     }
 }
 
-/// Every finding about the objects of `graph`, in the order of their places. `crds` are those given besides.
-pub fn check(graph: &Graph<'_>, crds: &[Object]) -> Vec<Finding> {
+/// Every finding about the objects of `graph`, in the order of their places.
+///
+/// The CRDs and webhooks of the whole `input` count, also where a filter kept them out of the graph. `crds` are those
+/// given besides.
+pub fn check(graph: &Graph<'_>, input: &[Object], crds: &[Object]) -> Vec<Finding> {
     let catalog = &graph.catalog;
-    let definitions = Definitions::new(catalog, crds);
+    let definitions = Definitions::new(catalog, input, crds);
     let entries: Vec<&Entry<'_>> = catalog.iter().map(|(_, entry)| entry).collect();
     let about_one = |entry: &&Entry<'_>| {
         let mut found: Vec<Finding> = definitions.unknown_kind(entry).into_iter().collect();
@@ -116,6 +119,7 @@ pub fn check(graph: &Graph<'_>, crds: &[Object]) -> Vec<Finding> {
         found.extend(versions::removed(entry));
         found.extend(arguments::literal_quotes(entry));
         found.extend(names::placeholders(entry));
+        found.extend(names::misspelt_kind(entry));
         found
     };
     let mut findings: Vec<Finding> = entries.par_iter().flat_map_iter(about_one).collect();

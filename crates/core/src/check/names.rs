@@ -1,8 +1,9 @@
 //! Names that are likely mistakes: placeholders that were never filled in, and references that just miss.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{Code, Finding};
+use crate::kinds::KINDS;
 use crate::order::{Catalog, Entry};
 use crate::references::{self, Reference};
 use crate::{Value, spelling};
@@ -46,14 +47,30 @@ fn has_placeholder(name: &str) -> bool {
 /// an object of almost that name.
 pub(super) fn near_misses<'a>(catalog: &Catalog<'a>) -> Vec<Finding> {
     let mut unresolved: Vec<(&Entry<'a>, Reference<'a>)> = Vec::new();
+    let mut foreign: HashSet<&str> = HashSet::default();
     let mut present: HashMap<(&str, &str, &str), Vec<&str>> = HashMap::default();
     for (_, entry) in catalog.iter() {
         references::each(entry.value(), &entry.templates, &mut |reference| {
-            if matches!(catalog.resolve(entry, &reference), (None, [])) {
+            if !reference.optional && matches!(catalog.resolve(entry, &reference), (None, [])) {
                 unresolved.push((entry, reference));
             }
         });
         let key = entry.key;
+        let namespace = entry.value().at("metadata.namespace");
+        // One finding for each misspelling, not for each object that has it.
+        let is_foreign =
+            !key.namespace.is_empty() && catalog.find("", "Namespace", "", key.namespace).is_none();
+        if is_foreign && !namespace.is_empty() && foreign.insert(key.namespace) {
+            let reference = Reference {
+                group: "",
+                kind: "Namespace",
+                namespace: "",
+                name: namespace,
+                optional: false,
+                reason: "",
+            };
+            unresolved.push((entry, reference));
+        }
         present.entry((key.group, key.kind, key.namespace)).or_default().push(key.name);
         if let Some(secret) = references::secret_made_by(entry.value()) {
             present.entry(("", "Secret", key.namespace)).or_default().push(secret);
@@ -70,9 +87,7 @@ pub(super) fn near_misses<'a>(catalog: &Catalog<'a>) -> Vec<Finding> {
         let Some(candidates) = candidates.filter(|candidates| candidates.len() <= budget) else { continue };
         budget -= candidates.len();
         let name = reference.name.text();
-        // Names that differ only in their digits are siblings, not slips.
-        let letters = |name: &'a str| name.chars().filter(|c| !c.is_ascii_digit());
-        let close = candidates.iter().copied().filter(|candidate| !letters(candidate).eq(letters(name)));
+        let close = candidates.iter().copied().filter(|candidate| !are_siblings(candidate, name));
         if let Some(near) = spelling::nearest(name, close)
             .filter(|near| strsim::osa_distance(name, near) <= 2 && name.len() > 3)
         {
@@ -87,4 +102,38 @@ pub(super) fn near_misses<'a>(catalog: &Catalog<'a>) -> Vec<Finding> {
         }
     }
     found
+}
+
+/// Whether names differ only in digits, or in a tag as short as the `ro` of `db-ro`.
+fn are_siblings(one: &str, other: &str) -> bool {
+    let same_part = |(one, other): (&str, &str)| {
+        let [letters, others] = [one, other].map(|part| part.chars().filter(|c| !c.is_ascii_digit()));
+        one.len().max(other.len()) <= 2 || letters.eq(others)
+    };
+    one.split('-').count() == other.split('-').count() && one.split('-').zip(other.split('-')).all(same_part)
+}
+
+/// In a group that Kubernetes owns, a kind that is almost one of its own.
+pub(super) fn misspelt_kind(entry: &Entry<'_>) -> Option<Finding> {
+    let (value, kind) = (entry.value(), entry.key.kind);
+    if entry.builtin.is_some() || entry.is_custom() || super::removal(value.api_version(), kind).is_some() {
+        return None;
+    }
+    let near = spelling::nearest(kind, KINDS.iter().map(|row| row.kind));
+    let meant = KINDS
+        .iter()
+        .find(|row| row.kind == kind)
+        .or_else(|| KINDS.iter().find(|row| Some(row.kind) == near))?;
+    let remedy = format!(
+        "did you mean {} of the {} group?",
+        meant.kind,
+        if meant.group.is_empty() { "core" } else { meant.group }
+    );
+    Some(Finding::warning(
+        Code::LikelyTypo,
+        entry.object,
+        &value["kind"],
+        &format!("is no kind of {}", value.api_version()),
+        remedy,
+    ))
 }

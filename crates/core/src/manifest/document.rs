@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::source::{Source, line_length};
+use super::source::{Source, line_length, lines};
 use super::tiling::skip_comments;
 use super::yaml::Positions;
 use crate::diagnostic::{Excerpt, Place};
@@ -80,24 +80,38 @@ impl Document {
         Place { file: self.source.name.clone(), document: self.number, line, column, excerpt }
     }
 
-    /// Judged from the text, which may be too broken to parse. A fragment with no kind may be the rest of a Secret.
+    /// Judged from the text, which may be too broken to parse, or cut short before its kind.
     pub fn may_hold_secret(&self) -> bool {
         *self.may_hold_secret.get_or_init(|| {
             let text = self.text();
+            // What doesn't start as a manifest does may be the rest of a Secret, after a stray `---`.
+            let has = |key: &str| lines(text).any(|line| line.starts_with(key));
+            let is_whole = (has("kind:") && has("metadata:")) || self.is_json;
             let in_source =
                 || *self.source.mentions_secret.get_or_init(|| mentions_secret(&self.source.text));
-            mentions_secret(text) || (!text.contains("kind") && (text.contains("\ndata:") || in_source()))
+            mentions_secret(text) || (!is_whole && in_source())
         })
     }
 }
 
-/// Whether a `kind` is Secret or SecretList, however misspelt in case or spacing, or is not there to be read.
+/// Whether a `kind` is Secret, however it is cased or spaced, or can't be read; or there is `data` that no ConfigMap
+/// accounts for.
 fn mentions_secret(text: &str) -> bool {
     let text = text.to_ascii_lowercase();
+    let after = |word: &'static str| {
+        let starts = text
+            .match_indices(word)
+            .map(|(at, _)| at)
+            .filter(|at| !text[..*at].ends_with(char::is_alphanumeric));
+        starts.map(|at| text[at + word.len()..].trim_start_matches(['"', '\'', ' ']))
+    };
+    let kinds = || {
+        after("kind").map(|rest| rest.trim_start_matches(|c: char| c.is_whitespace() || "\"':=".contains(c)))
+    };
     text.contains("stringdata")
-        || text.match_indices("kind").any(|(at, word)| {
-            let value = text[at + word.len()..]
-                .trim_start_matches(|c: char| c.is_whitespace() || "\"':=".contains(c));
-            value.starts_with("secret") || value.starts_with(['*', '&', '!', '{', '$', '>', '|', '#'])
+        || kinds().any(|kind| {
+            kind.starts_with("secret") || kind.starts_with(['*', '&', '!', '{', '$', '>', '|', '#'])
         })
+        || after("data").filter(|rest| rest.starts_with(':')).count()
+            > kinds().filter(|kind| kind.starts_with("configmap")).count()
 }

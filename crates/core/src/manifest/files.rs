@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
+use super::ReadOptions;
 use crate::Diagnostic;
 
 /// Something to read manifests from.
@@ -33,16 +34,28 @@ pub fn has_manifest_extension(path: &Path) -> bool {
 }
 
 /// Replaces directories and patterns by their files, in alphabetical order.
-pub(super) fn expand(inputs: Vec<Input>, recursive: bool, diagnostics: &mut Vec<Diagnostic>) -> Vec<Input> {
+pub(super) fn expand(
+    inputs: Vec<Input>,
+    options: ReadOptions<'_>,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Vec<Input> {
     let mut files: Vec<Input> = Vec::new();
+    let output = options.output.and_then(|output| output.canonicalize().ok());
+    let is_output = |directory: &Path| output.is_some() && directory.canonicalize().ok() == output;
     for input in inputs {
         let Input::Path(path) = input else {
             files.push(input);
             continue;
         };
         for path in matches(path) {
-            if path.is_dir() {
-                walk(&path, recursive, &mut files, diagnostics);
+            if path.is_dir() && is_output(&path) {
+                let error = Diagnostic::error(format!(
+                    "{} is both read and written, so a second run would read its own output",
+                    path.display()
+                ));
+                diagnostics.push(error.remedy("choose another output directory, or name the input files"));
+            } else if path.is_dir() {
+                walk(&path, options.recursive, &is_output, &mut files, diagnostics);
             } else {
                 files.push(Input::Path(path));
             }
@@ -62,13 +75,22 @@ fn matches(path: PathBuf) -> Vec<PathBuf> {
     if found.is_empty() { vec![path] } else { found }
 }
 
-fn walk(root: &Path, recursive: bool, files: &mut Vec<Input>, diagnostics: &mut Vec<Diagnostic>) {
+fn walk(
+    root: &Path,
+    recursive: bool,
+    is_output: &dyn Fn(&Path) -> bool,
+    files: &mut Vec<Input>,
+    diagnostics: &mut Vec<Diagnostic>,
+) {
     let mut passed_over: Vec<String> = Vec::new();
-    for entry in visible(root, if recursive { usize::MAX } else { 1 }) {
+    for entry in visible(root, if recursive { usize::MAX } else { 1 }, is_output) {
         match entry {
             Ok(entry) if is_manifest_file(&entry) => files.push(Input::Path(entry.into_path())),
             Ok(entry) if !recursive && entry.file_type().is_dir() => {
-                if visible(entry.path(), usize::MAX).flatten().any(|entry| is_manifest_file(&entry)) {
+                if visible(entry.path(), usize::MAX, is_output)
+                    .flatten()
+                    .any(|entry| is_manifest_file(&entry))
+                {
                     passed_over.push(entry.path().display().to_string());
                 }
             }
@@ -90,13 +112,21 @@ fn walk(root: &Path, recursive: bool, files: &mut Vec<Input>, diagnostics: &mut 
     }
 }
 
-fn visible(root: &Path, depth: usize) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> {
+fn visible(
+    root: &Path,
+    depth: usize,
+    is_output: &dyn Fn(&Path) -> bool,
+) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> {
     let walk = WalkDir::new(root).follow_links(true).min_depth(1).max_depth(depth);
     // Siblings share their directory, so whole paths sort as names do, and compare faster.
     walk.sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str())).into_iter().filter_entry(|entry| {
         let name = entry.file_name().as_encoded_bytes();
         // macOS leaves a binary `._NAME` beside each file that it copies to another file system.
-        !name.starts_with(if entry.file_type().is_dir() { b"." } else { b"._" })
+        if entry.file_type().is_dir() {
+            !name.starts_with(b".") && !is_output(entry.path())
+        } else {
+            !name.starts_with(b"._")
+        }
     })
 }
 

@@ -129,6 +129,13 @@ impl Item {
         text + &self.after
     }
 
+    /// All its comments, for an item that yields no object of its own.
+    pub fn comments(&self, document: &str) -> String {
+        [&self.before, &comments(document.get(self.range.clone()).unwrap_or_default()), &self.after]
+            .map(String::as_str)
+            .concat()
+    }
+
     fn standing_alone(&self, written: &str, value: &Value) -> Option<String> {
         let alone = match self.style {
             Style::Block(dash) => {

@@ -84,3 +84,8 @@ pub(super) fn is_also_yaml(json: &str) -> bool {
     });
     !has_refused_escape && (bytes.iter().all(|byte| *byte < 0x7f) || !json.contains(troubles_yaml))
 }
+
+/// Whether a file with this text starts like JSON but isn't. Older kubectl needs a `---` before it.
+pub fn passes_for_json(text: &str) -> bool {
+    text.trim_start().starts_with('{') && serde_json::from_str::<IgnoredAny>(text).is_err()
+}

@@ -14,7 +14,7 @@ mod tiling;
 mod yaml;
 
 use std::borrow::Cow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -22,20 +22,23 @@ use rayon::prelude::*;
 use crate::Diagnostic;
 use document::Document;
 pub use files::{Input, has_manifest_extension};
+pub use json::passes_for_json;
 pub use object::{Object, Other, join};
 use shape::Contents;
 pub use source::{MAX_INPUT_BYTES, read_limited};
-pub use yaml::{MAX_ALIAS_BYTES, MAX_DEPTH};
+pub use yaml::{MAX_ALIAS_BYTES, MAX_DEPTH, value_of};
 
 /// How to read.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct ReadOptions {
+pub struct ReadOptions<'a> {
     /// Enter subdirectories.
     pub recursive: bool,
     /// A document that is no manifest is an error.
     pub strict: bool,
     /// The input is saved cluster state, so Ansible's `{"resources": [...]}` is a list too.
     pub dump: bool,
+    /// The directory that the run writes to. What an earlier run left there must not be taken for input.
+    pub output: Option<&'a Path>,
 }
 
 /// Everything that was read.
@@ -69,9 +72,9 @@ pub fn objects_from(name: &str, values: Vec<crate::Value>) -> Vec<Object> {
 }
 
 /// Reads every input to its end, so that one run reports all errors.
-pub fn read(inputs: Vec<Input>, options: ReadOptions) -> Bundle {
+pub fn read(inputs: Vec<Input>, options: ReadOptions<'_>) -> Bundle {
     let mut bundle = Bundle::default();
-    let inputs = files::expand(inputs, options.recursive, &mut bundle.diagnostics);
+    let inputs = files::expand(inputs, options, &mut bundle.diagnostics);
     bundle.files = inputs.iter().filter_map(Input::path).map(PathBuf::from).collect();
 
     let allowance = source::Allowance::new(MAX_INPUT_BYTES);

@@ -9,7 +9,7 @@ use super::json;
 use super::tiling::{comments, push_lines};
 use crate::diagnostic::Place;
 use crate::value::FieldPath;
-use crate::{Diagnostic, Value};
+use crate::{Diagnostic, Value, kinds};
 
 /// A Kubernetes object and where it came from.
 #[derive(Debug)]
@@ -58,8 +58,16 @@ impl Object {
     pub fn may_hold_secret(&self) -> bool {
         // An item whose own text is unknown takes in comments from all of its list.
         let unbounded = self.item.as_ref().is_some_and(|item| item.range.is_empty());
-        self.value.kind() == "Secret" || (unbounded && self.document.may_hold_secret())
+        self.value.kind() == "Secret"
+            || (!kinds::is_builtin_group(self.value.group()) && embeds_secret(&self.value))
+            || (unbounded && self.document.may_hold_secret())
     }
+}
+
+/// As an OpenShift Template or a policy does. A reference to a Secret has no data.
+fn embeds_secret(value: &Value) -> bool {
+    (value.kind() == "Secret" && !(value["data"].is_empty() && value["stringData"].is_empty()))
+        || value.entries().map(|(_, child)| child).chain(value.items()).any(embeds_secret)
 }
 
 fn framed<'a>(document: &Document, text: &'a str) -> Cow<'a, str> {

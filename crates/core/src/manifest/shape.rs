@@ -6,7 +6,6 @@ use super::document::Document;
 use super::items::{self, Item, Layout};
 use super::object::{Object, Other};
 use super::source::Allowance;
-use super::tiling::comments;
 use super::{ReadOptions, json, yaml};
 use crate::value::FieldPath;
 use crate::{Diagnostic, Map, Text, Value};
@@ -20,7 +19,7 @@ pub(super) struct Contents {
 }
 
 impl Contents {
-    pub fn read(&mut self, document: &Arc<Document>, options: ReadOptions, aliases: &Allowance) {
+    pub fn read(&mut self, document: &Arc<Document>, options: ReadOptions<'_>, aliases: &Allowance) {
         let text = document.text();
         if text.is_empty() {
             let reason = "it holds only comments";
@@ -70,7 +69,14 @@ impl Contents {
                 return self.diagnostics.push(error.at(document.place_of(&at.0)));
             }
         };
+        // The comments of a null item go to the next one, or at the end to the last.
+        let mut homeless = String::new();
         for (position, (mut value, mut item)) in values.into_iter().zip(items).enumerate() {
+            item.before.insert_str(0, &std::mem::take(&mut homeless));
+            if value.is_null() {
+                homeless = item.comments(document.text());
+                continue;
+            }
             item.path = at.index(position);
             item.inherited = inherit(&mut value, &list);
             match list_key(&value, false) {
@@ -78,14 +84,17 @@ impl Contents {
                     let count = key.map_or(&value, |key| &value[key]).items().len();
                     let mut inner: Vec<Item> = std::iter::repeat_with(Item::default).take(count).collect();
                     if let Some(first) = inner.first_mut() {
-                        let written = document.text().get(item.range).unwrap_or_default();
-                        first.before = item.before + &comments(written) + &item.after;
+                        first.before = item.comments(document.text());
                     }
                     self.add_list(document, value, key, &item.path, inner);
                 }
                 None => self.add(document, value, Some(item)),
             }
         }
+        let last = self.objects.last_mut().filter(|object| Arc::ptr_eq(&object.document, document));
+        last.and_then(|object| object.item.as_mut())
+            .into_iter()
+            .for_each(|item| item.after.push_str(&homeless));
     }
 
     fn add(&mut self, document: &Arc<Document>, value: Value, item: Option<Item>) {

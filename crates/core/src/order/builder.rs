@@ -22,11 +22,18 @@ pub(super) struct Builder<'a> {
     pub junctions: Vec<&'a str>,
     /// For each node, the rank of its declared wave; 0 until waves are read, and if there are none.
     pub stages: Vec<usize>,
+    /// For each stage, where it stands beside that of objects with no annotation. Empty if there is only one.
+    pub timing: Vec<std::cmp::Ordering>,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(objects: usize) -> Self {
-        Self { edges: Vec::with_capacity(objects * 2), junctions: Vec::new(), stages: vec![0; objects] }
+        Self {
+            edges: Vec::with_capacity(objects * 2),
+            junctions: Vec::new(),
+            stages: vec![0; objects],
+            timing: Vec::new(),
+        }
     }
 
     pub fn edge(&mut self, from: Node, to: Node, gate: Gate, strength: Strength, reason: &'a str) {
@@ -75,10 +82,26 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// For each node, the nodes that it waits for so far.
-    pub fn predecessors(&self) -> Vec<Vec<Node>> {
-        let mut before: Vec<Vec<Node>> = vec![Vec::new(); self.stages.len()];
-        self.edges.iter().filter(|edge| !edge.dropped).for_each(|edge| before[edge.to].push(edge.from));
-        before
+    /// For each node, the nodes that it waits for so far; or with `downstream`, those that wait for it.
+    pub fn neighbours(&self, downstream: bool) -> Vec<Vec<Node>> {
+        let mut neighbours: Vec<Vec<Node>> = vec![Vec::new(); self.stages.len()];
+        for edge in self.edges.iter().filter(|edge| !edge.dropped) {
+            let (node, neighbour) = if downstream { (edge.from, edge.to) } else { (edge.to, edge.from) };
+            neighbours[node].push(neighbour);
+        }
+        neighbours
+    }
+
+    /// For each node, whether one of `starts` waits for it, directly or not; or with `downstream`, it for one of them.
+    /// Other stages don't count: they are kept apart already.
+    pub fn reached_from(&self, starts: impl IntoIterator<Item = Node>, downstream: bool) -> Vec<bool> {
+        let neighbours = self.neighbours(downstream);
+        let mut reached: Vec<bool> = vec![false; neighbours.len()];
+        let mut open: Vec<Node> = starts.into_iter().collect();
+        while let Some(node) = open.pop() {
+            let same_stage = neighbours[node].iter().filter(|next| self.stages[**next] == self.stages[node]);
+            open.extend(same_stage.filter(|next| !std::mem::replace(&mut reached[**next], true)));
+        }
+        reached
     }
 }

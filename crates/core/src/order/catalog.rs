@@ -118,7 +118,8 @@ impl<'a> Catalog<'a> {
                 "" => namespace.unwrap_or("default"),
                 stated => stated,
             };
-            let carries_pods = builtin.is_none_or(|kind| kind.tier == Tier::Workload);
+            let carries_pods =
+                builtin.is_none_or(|kind| kind.tier == Tier::Workload || kind.kind == "PodTemplate");
             let templates = if carries_pods { pods::templates(value) } else { Vec::new() };
             Entry {
                 object,

@@ -1,5 +1,7 @@
 //! The finished dependency graph.
 
+use std::cmp::Ordering;
+
 use serde::{Deserialize, Serialize};
 
 use super::acyclic;
@@ -104,18 +106,22 @@ pub struct Graph<'a> {
     pub diagnostics: Vec<Diagnostic>,
     pub(super) edges: Vec<Edge<'a>>,
     pub(super) junctions: Vec<&'a str>,
+    /// For each node, whether its wave is before, at or after the usual one.
+    timing: Vec<Ordering>,
     pub(super) outgoing: Adjacency,
     pub(super) incoming: Adjacency,
 }
 
 impl<'a> Graph<'a> {
     pub(super) fn new(catalog: Catalog<'a>, builder: Builder<'a>, mut diagnostics: Vec<Diagnostic>) -> Self {
-        let Builder { mut edges, junctions, stages } = builder;
+        let Builder { mut edges, junctions, stages, timing } = builder;
         let outgoing = Adjacency::new(stages.len(), edges.iter().map(|edge| edge.from));
         let incoming = Adjacency::new(stages.len(), edges.iter().map(|edge| edge.to));
         let cycles = acyclic::break_cycles(&mut edges, &outgoing, stages.len());
         diagnostics.extend(cycles.iter().map(|cycle| acyclic::describe(cycle, &catalog)));
-        Self { catalog, diagnostics, edges, junctions, outgoing, incoming }
+        let timing =
+            stages.iter().map(|stage| timing.get(*stage).copied().unwrap_or(Ordering::Equal)).collect();
+        Self { catalog, diagnostics, edges, junctions, timing, outgoing, incoming }
     }
 
     /// The number of objects and junctions.
@@ -157,13 +163,20 @@ impl<'a> Graph<'a> {
 
     /// A number for each object, higher than those of all that it waits for.
     ///
-    /// Each kind starts at a number of its own, with room in between, so an added object rarely moves others.
+    /// Each kind starts at a number of its own, with room in between and for earlier waves, so an added object rarely
+    /// moves others.
     pub fn levels(&self) -> Vec<usize> {
         let mut levels: Vec<usize> = vec![0; self.nodes()];
         let mut schedule = Schedule::forwards(self);
         while let Some(node) = schedule.start_next() {
             schedule.finish(node);
-            levels[node] = levels[node].max(self.catalog[node].tier() as usize * 10);
+            let tier = self.catalog[node].tier() as usize;
+            let usual = match self.timing[node] {
+                Ordering::Less => tier * 5,
+                Ordering::Equal => 100 + tier * 10,
+                Ordering::Greater => 200 + tier * 10,
+            };
+            levels[node] = levels[node].max(usual);
             let mut raised: Vec<(Node, usize)> = vec![(node, levels[node] + 1)];
             while let Some((from, level)) = raised.pop() {
                 for edge in self.edges_from(from) {

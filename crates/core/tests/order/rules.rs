@@ -126,7 +126,7 @@ fn producers_count_as_their_products_and_unknown_kinds_go_last() {
         "y.io/v1 Mystery what",
         "operators.coreos.com/v1alpha1 Subscription sub",
     ];
-    expect(&lines, &["cert > web", "ext > web", "sub > what", "web > sub", "web > what"]);
+    expect(&lines, &["cert > web", "ext > web", "sub > cert", "sub > ext", "sub > what", "web > what"]);
 }
 
 #[test]
@@ -292,4 +292,26 @@ fn edges_stay_linear() {
     }
     let bundle = bundle(&lines);
     assert!(graph(&bundle).edges().len() < 5 * lines.len());
+}
+
+#[test]
+fn what_an_unknown_kind_refers_to_also_waits_for_the_operator() {
+    let certificate =
+        "cert-manager.io/v1 Certificate a/cert || spec: {issuerRef: {kind: ClusterIssuer, name: issuer}}";
+    let olm =
+        ["operators.coreos.com/v1alpha1 Subscription a/sub", "operators.coreos.com/v1 OperatorGroup a/group"];
+    expect(
+        &[certificate, "cert-manager.io/v1 ClusterIssuer issuer", olm[0], olm[1]],
+        &["group > sub", "issuer > cert", "sub > cert", "sub > issuer"],
+    );
+}
+
+#[test]
+fn nameless_containers_and_pod_template_objects_count() {
+    let template = "template: {spec: {containers: [{image: i, envFrom: [{secretRef: {name: s}}]}]}}";
+    let lines = [
+        format!("serving.knative.dev/v1 Service knative || spec: {{{template}}}"),
+        format!("v1 PodTemplate plain || {template}"),
+    ];
+    expect(&[&lines[0], &lines[1], "v1 Secret s"], &["s > knative", "s > plain"]);
 }

@@ -88,6 +88,13 @@ impl Fault {
         Self { offset: mends.iter().rfold(self.offset, |offset, mend| mend.undo(offset)), ..self }
     }
 
+    /// For a spot that would be let pass, if there weren't so many.
+    pub(super) fn too_lax(mut self) -> Self {
+        let remedy = "kubectl tolerates this, and so do we, but not this often in one document; write \\' as ', and a space before a #";
+        self.diagnostic.remedy = Some(remedy.to_owned());
+        self
+    }
+
     /// Adds the usual cause, if one is in sight.
     pub(super) fn explained(mut self, text: &str) -> Self {
         if self.diagnostic.remedy.is_some() {

@@ -49,13 +49,14 @@ pub(super) fn load(text: &str, aliases: &Allowance) -> Result<Loaded, Fault> {
                 mend.apply(mended.to_mut());
                 mends.push(mend);
             }
+            Err(fault @ Fault { mend: Some(_), .. }) => return Err(fault.before(&mends).too_lax()),
             Err(fault) => return Err(fault.before(&mends).explained(text)),
         }
     }
 }
 
-/// The value of a document, if it has no fault.
-pub(super) fn value_of(text: &str) -> Option<Value> {
+/// The value of one YAML document of any shape, if it has no fault.
+pub fn value_of(text: &str) -> Option<Value> {
     load(text, &Allowance::new(MAX_ALIAS_BYTES)).ok().map(|loaded| loaded.value)
 }
 

@@ -54,7 +54,7 @@ pub(super) fn add<'a>(catalog: &Catalog<'a>, services: &Services, removing: bool
     if webhooks.is_empty() {
         return;
     }
-    let needed = needed_by(webhooks.iter().map(|webhook| webhook.configuration), graph);
+    let needed = graph.reached_from(webhooks.iter().map(|webhook| webhook.configuration), false);
     let separate =
         needed.iter().filter(|needed| **needed).count().saturating_mul(webhooks.len()) <= MAX_SEPARATE_EDGES;
     let namespace_keys: HashSet<&str> =
@@ -146,19 +146,6 @@ fn webhooks<'a>(
         }
     }
     found
-}
-
-/// For each node, whether one of `configurations` waits for it, directly or not.
-fn needed_by(configurations: impl Iterator<Item = Node>, graph: &Builder<'_>) -> Vec<bool> {
-    let before = graph.predecessors();
-    let mut needed: Vec<bool> = vec![false; before.len()];
-    let mut open: Vec<Node> = configurations.collect();
-    while let Some(node) = open.pop() {
-        // An earlier wave is kept apart by its stage already.
-        let same_stage = before[node].iter().filter(|earlier| graph.stages[**earlier] == graph.stages[node]);
-        open.extend(same_stage.filter(|earlier| !std::mem::replace(&mut needed[**earlier], true)));
-    }
-    needed
 }
 
 /// The request for the object itself, and one for the Pods of each of its templates.

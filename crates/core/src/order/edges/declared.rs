@@ -47,7 +47,7 @@ pub(super) fn depends_on<'a>(
                 }
                 None => {
                     let warning = Diagnostic::warning(format!(
-                        "{} depends on {target}, which is not in the input",
+                        "{} depends on {target}, which is not among the selected objects",
                         entry.identity()
                     ));
                     diagnostics.push(

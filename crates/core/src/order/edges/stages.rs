@@ -9,7 +9,7 @@ use crate::{Diagnostic, Value};
 const HOOKS: [&str; 2] = ["argocd.argoproj.io/hook", "helm.sh/hook"];
 const SYNC_WAVE: &str = "argocd.argoproj.io/sync-wave";
 const HOOK_WEIGHT: &str = "helm.sh/hook-weight";
-pub(super) const EARLIER_WAVE: &str = "in an earlier wave or hook phase";
+const EARLIER_WAVE: &str = "in an earlier wave or hook phase";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Phase {
@@ -74,7 +74,7 @@ pub(super) fn add<'a>(catalog: &Catalog<'a>, graph: &mut Builder<'a>, diagnostic
     declared.sort_unstable();
 
     // What a hook can't exist without, such as its Namespace, moves forward with it.
-    let before = graph.predecessors();
+    let before = graph.neighbours(false);
     graph.stages.fill(usize::MAX);
     let mut stages: Vec<Vec<Node>> = Vec::new();
     let mut moved_by: Vec<Node> = vec![0; before.len()];
@@ -101,7 +101,10 @@ pub(super) fn add<'a>(catalog: &Catalog<'a>, graph: &mut Builder<'a>, diagnostic
                 }
             }
         }
-        stages.extend((!members.is_empty()).then_some(members));
+        if !members.is_empty() {
+            stages.push(members);
+            graph.timing.push(stage[0].0.cmp(&(Phase::Main, 0)));
+        }
     }
     for pair in stages.windows(2) {
         let group = graph.group(pair[0].iter().copied(), Gate::Ready, EARLIER_WAVE);

@@ -41,34 +41,41 @@ fn served_versions<'a>(catalog: &Catalog<'a>) -> HashMap<(&'a str, &'a str), Nod
     services.map(|(node, spec)| ((spec["group"].text(), spec["version"].text()), node)).collect()
 }
 
-/// An object of a kind that nothing defines goes after whatever might define it, unless something needs it first.
+/// An object of a kind that nothing defines goes after whatever might define it, but for what needs it first.
 pub(super) fn undefined_kinds<'a>(catalog: &Catalog<'a>, graph: &mut Builder<'a>) {
     let served = served_versions(catalog);
-    let mut needed: Vec<bool> = vec![false; graph.stages.len()];
-    graph
-        .edges
-        .iter()
-        .filter(|edge| edge.reason != super::stages::EARLIER_WAVE)
-        .for_each(|edge| needed[edge.from] = true);
-    let undefined = catalog.iter().filter(|(node, entry)| {
-        let is_served = || served.contains_key(&(entry.key.group, entry.value().version()));
-        !needed[*node] && entry.is_custom() && catalog.definition(entry).is_none() && !is_served()
+    let nodes = |test: &dyn Fn(&Entry<'a>) -> bool| -> Vec<Node> {
+        catalog.iter().filter(|(_, entry)| test(entry)).map(|(node, _)| node).collect()
+    };
+    let undefined = nodes(&|entry| {
+        entry.is_custom()
+            && catalog.definition(entry).is_none()
+            && !served.contains_key(&(entry.key.group, entry.value().version()))
     });
-    let (installers, others): (Vec<_>, Vec<_>) = undefined.partition(|(_, entry)| installs_kinds(entry));
-    if installers.is_empty() && others.is_empty() {
+    if undefined.is_empty() {
         return;
     }
-    let reason = "may define its kind";
-    let workloads = catalog.iter().filter(|(_, entry)| entry.is_workload()).map(|(node, _)| node);
+    let (workloads, installers) = (nodes(&Entry::is_workload), nodes(&installs_kinds));
+    let needs_undefined = graph.reached_from(undefined.iter().copied(), true);
+    let needed_by_workload = graph.reached_from(workloads.iter().copied(), false);
+    let needed_by_installer = graph.reached_from(installers.iter().copied(), false);
+
+    let independent = workloads.iter().copied().filter(|node| !needs_undefined[*node]);
+    let independent = graph.group(independent, Gate::Applied, "the workloads that need no unknown kind");
     let workloads = graph.group(workloads, Gate::Applied, "the workloads");
-    let subscriptions = catalog.iter().filter(|(_, entry)| installs_kinds(entry)).map(|(node, _)| node);
-    let subscriptions = graph.group(subscriptions, Gate::Applied, "the operator installs");
-    for (node, _) in &installers {
-        graph.after(&workloads, *node, Strength::Precaution, reason);
-    }
-    for (node, _) in others {
-        graph.after(&workloads, node, Strength::Precaution, reason);
-        graph.after(&subscriptions, node, Strength::Precaution, reason);
+    let installers = graph.group(installers, Gate::Applied, "the operator installs");
+    let reason = "may define its kind";
+    for node in undefined {
+        let is_early = installs_kinds(&catalog[node]) || needed_by_installer[node];
+        graph.after(
+            if is_early || needed_by_workload[node] { &independent } else { &workloads },
+            node,
+            Strength::Precaution,
+            reason,
+        );
+        if !is_early {
+            graph.after(&installers, node, Strength::Precaution, reason);
+        }
     }
 }
 
