@@ -306,3 +306,75 @@ fn a_restart_an_interruption_and_a_kill_in_mid_apply_all_converge() {
     running.finish().exits(0).says(&["trying again"]);
     plugin("order apply").on(&cluster).fed(bundle).exits(0).says(&["900 unchanged"]);
 }
+
+#[test]
+fn common_forms_that_server_side_apply_trips_over_work_twice() {
+    fresh("quirks");
+    let role = object(
+        "rbac.authorization.k8s.io/v1",
+        "ClusterRole",
+        "quirks",
+        "",
+        "rules: [], aggregationRule: {clusterRoleSelectors: [{matchLabels: {rbac.authorization.k8s.io/aggregate-to-view: 'true'}}]}",
+    );
+    let policy = object(
+        "networking.k8s.io/v1",
+        "NetworkPolicy",
+        "quirks/deny",
+        "",
+        "spec: {podSelector: {}, ingress: []}",
+    );
+    let account = object(
+        "v1",
+        "ServiceAccount",
+        "quirks/a",
+        "",
+        "secrets: [{name: s, namespace: quirks, kind: Secret}]",
+    );
+    let bundle = role + &policy + &account + &job("quirks/j", "", "");
+    let rolling = deployment("quirks/d", "", "");
+    apply("--wait").fed(bundle.clone() + &rolling).exits(0);
+    eventually("the rules", || {
+        CLUSTER.get("/apis/rbac.authorization.k8s.io/v1/clusterroles/quirks").unwrap()["rules"][0].is_object()
+    });
+    apply("").fed(bundle).exits(0).says(&["4 unchanged"]);
+    for input in [rolling.replace("spec: {selector", "spec: {strategy: {type: Recreate}, selector"), rolling]
+    {
+        apply("").fed(input).exits(0).says(&["1 configured"]);
+    }
+    let changed = apply("")
+        .fed(job("quirks/j", "", "").replace("image: example", "image: other"))
+        .exits(3)
+        .says(&["field is immutable", "delete the object first"]);
+    assert!(changed.err.len() < 600, "{}", changed.err);
+    let exported = CLUSTER.run(&["get", "job/j", "-n", "quirks", "-o", "yaml"]);
+    CLUSTER.run(&["delete", "job/j", "-n", "quirks"]);
+    apply("").fed(exported).exits(0);
+}
+
+#[test]
+fn a_claim_in_an_earlier_wave_never_holds_back_its_consumer() {
+    fresh("binding");
+    let class = object(
+        "storage.k8s.io/v1",
+        "StorageClass",
+        "late",
+        "",
+        "provisioner: example.com/none, volumeBindingMode: WaitForFirstConsumer",
+    );
+    let claim = object(
+        "v1",
+        "PersistentVolumeClaim",
+        "binding/c",
+        "annotations: {argocd.argoproj.io/sync-wave: '-1'}",
+        "spec: {storageClassName: late, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}",
+    );
+    given(&CLUSTER, &class);
+    let bundle =
+        claim + &deployment("binding/d", "", "volumes: [{name: v, persistentVolumeClaim: {claimName: c}}]");
+    apply("").fed(bundle.clone()).exits(0);
+    eventually("a consumer", || {
+        CLUSTER.get("/api/v1/namespaces/binding/pods").unwrap()["items"] != json!([])
+    });
+    apply("--timeout 30s").fed(bundle).exits(0);
+}

@@ -34,7 +34,7 @@ fn custom_resources_are_finalized_while_their_operator_is_there() {
         "Blocked by Db/",
     ]);
     let mut running = delete("--delete-unlisted").start_fed(bundle.clone());
-    running.hears("listed deleted").goes_on(300);
+    running.hears("waits for its finalizers");
     for name in ["listed", "unlisted"] {
         assert!(CLUSTER.get("/apis/apps/v1/namespaces/final/deployments/operator").unwrap()["metadata"]["deletionTimestamp"].is_null());
         CLUSTER.run(&[
@@ -137,4 +137,71 @@ fn a_workload_is_gone_only_with_its_pods() {
     apply("--wait").fed(bundle.clone()).exits(0);
     delete("").fed(bundle).exits(0);
     assert_eq!(CLUSTER.get("/api/v1/namespaces/drained/pods").unwrap()["items"], json!([]));
+}
+
+#[test]
+fn what_a_crd_holds_is_learnt_from_the_cluster() {
+    let definition = crd("terse.example", "Gem", ANYTHING, false);
+    given(&CLUSTER, &definition);
+    given(&CLUSTER, &object("terse.example/v1", "Gem", "default/precious", "", ""));
+    let terse = object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "gems.terse.example", "", "");
+    delete("").fed(terse.clone()).exits(2).says(&["Gem/precious"]);
+    CLUSTER.apply(&definition.replace("served: true", "served: false"));
+    eventually("the kind to go", || delete("").fed(terse.clone()).exits(2).err.contains("is not served"));
+    delete("--delete-unlisted").fed(terse).exits(0);
+}
+
+#[test]
+fn a_misspelt_type_is_not_taken_for_gone() {
+    for (api_version, kind) in [("extensions/v1beta1", "Deployment"), ("apps/v1", "Deploymnet")] {
+        delete("").fed(object(api_version, kind, "d", "", "")).exits(2);
+        plugin("waitready --for=delete -f -")
+            .on(&CLUSTER)
+            .fed(object(api_version, kind, "d", "", ""))
+            .exits(2);
+    }
+    delete("")
+        .fed(
+            object("policy/v1beta1", "PodSecurityPolicy", "p", "", "")
+                + &object("never.example/v1", "Thing", "t", "", ""),
+        )
+        .exits(0);
+}
+
+#[test]
+fn nothing_takes_a_kept_or_filtered_out_object_along() {
+    const KEEP: &str = "annotations: {helm.sh/resource-policy: keep}";
+    let (home, secret) =
+        (namespace("guarding"), |metadata: &str| object("v1", "Secret", "guarding/s", metadata, ""));
+    let volume = object(
+        "v1",
+        "PersistentVolume",
+        "guarded",
+        "",
+        "spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /x}}",
+    );
+    let claim = object(
+        "v1",
+        "PersistentVolumeClaim",
+        "guarding/claim",
+        KEEP,
+        "spec: {volumeName: guarded, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}",
+    );
+    apply("").fed(home.clone() + &secret("") + &config("guarding/owner", "", "")).exits(0);
+    delete("--exclude-kind secret").fed(home.clone() + &secret("")).exits(2).says(&["Secret/s"]);
+
+    let uid = &CLUSTER.get("/api/v1/namespaces/guarding/configmaps/owner").unwrap()["metadata"]["uid"];
+    let kept = secret(&format!(
+        "{KEEP}, ownerReferences: [{{apiVersion: v1, kind: ConfigMap, name: owner, uid: {uid}}}]"
+    ));
+    apply("").fed(kept.clone() + &volume + &claim).exits(0);
+    let actions = |flags: &str, input: String| {
+        delete(&format!("-o json {flags}")).fed(input).exits(0).each("action").join(" ")
+    };
+    assert_eq!(actions("--exclude-kind secret", home.clone() + &kept), "guarding=kept");
+    assert_eq!(
+        actions("", kept + &config("guarding/owner", "", "") + &volume + &claim),
+        "claim=kept guarded=kept owner=kept s=kept"
+    );
+    assert_eq!(actions("--delete-unlisted", home), "guarding=kept");
 }

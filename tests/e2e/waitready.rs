@@ -129,6 +129,9 @@ fn a_failed_job_ends_the_wait_with_its_log_and_a_crash_does_not() {
         .kubelet()
         .script("crasher", Behaviour::Crash { exit_code: 7, log: "no such table: \x1b[2J<orders>".into() });
     CLUSTER.kubelet().script("puller", Behaviour::FailPull);
+    let mut for_failure =
+        wait("job/crasher-job -n crashes --for=condition=failed --all=true -o name").start();
+    for_failure.hears("missing");
     given(
         &CLUSTER,
         &(job("crashes/crasher-job", "", "")
@@ -138,6 +141,7 @@ fn a_failed_job_ends_the_wait_with_its_log_and_a_crash_does_not() {
     );
     wait("job/crasher-job deploy/puller -n crashes").ran().exits(3).says(&["BackoffLimitExceeded"]);
     wait("job/crasher-job -n crashes --timeout=0").ran().exits(3).says(&["no such table"]).omits(&["\x1b"]);
+    assert_eq!(for_failure.finish().exits(0).out, "job.batch/crasher-job\n");
     wait("deploy/fine -n crashes").ran().exits(0);
 
     let mut running = wait("deploy -n crashes").start();

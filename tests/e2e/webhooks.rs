@@ -96,3 +96,23 @@ fn an_api_service_goes_before_its_backend_so_that_its_namespace_can_go() {
         ran.out
     );
 }
+
+#[test]
+fn objects_go_through_an_admission_policy_of_the_same_input() {
+    fresh("policed");
+    let api = "admissionregistration.k8s.io/v1";
+    let rules = "resourceRules: [{apiGroups: [''], apiVersions: [v1], operations: [CREATE], resources: [configmaps]}]";
+    let spec = format!(
+        "spec: {{paramKind: {{apiVersion: v1, kind: ConfigMap}}, matchConstraints: {{{rules}}}, validations: [{{expression: object.metadata.name != params.data.banned}}]}}"
+    );
+    let binding = format!(
+        "spec: {{policyName: policed, validationActions: [Deny], paramRef: {{name: limits, namespace: policed, parameterNotFoundAction: Deny}}, matchResources: {{{}}}}}",
+        only_in("policed")
+    );
+    let policy = object(api, "ValidatingAdmissionPolicy", "policed", "", &spec)
+        + &object(api, "ValidatingAdmissionPolicyBinding", "policed", "", &binding);
+    let ran = apply("-o json")
+        .fed(config("policed/bad", "", "") + &config("policed/limits", "", "banned: bad") + &policy)
+        .exits(3);
+    assert_eq!(ran.each("action"), ["bad=refused", "limits=created", "policed=created", "policed=created"]);
+}

@@ -17,6 +17,7 @@ mod secrets;
 mod session;
 mod throttle;
 mod tracker;
+mod unserved;
 pub mod wait;
 
 pub use session::{Session, Timeout, fetch_url};

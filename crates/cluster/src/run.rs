@@ -155,7 +155,7 @@ impl<'a> Run<'a> {
 
     /// Notes why a write takes longer, unless it has ended since.
     pub fn delay(&mut self, (node, reason, message): Delay) {
-        if self.board.report_mut(node).action.is_none() {
+        if self.board.report_mut(node).action.is_none() && !self.lingering.contains(&node) {
             self.board.delay(node, reason, message);
         }
     }

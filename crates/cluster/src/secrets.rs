@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use aho_corasick::{AhoCorasick, MatchKind};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use foldhash::HashSet;
 use stowage_core::Value;
 use stowage_core::readiness::Cause;
 
@@ -15,29 +16,32 @@ const MIN_LENGTH: usize = 6;
 const PIECE: usize = 64;
 
 pub(crate) struct Secrets<'a> {
-    secrets: Vec<&'a Value>,
+    objects: Vec<&'a Value>,
     /// Built at the first message, as most runs have none.
     matcher: OnceCell<Option<AhoCorasick>>,
 }
 
 impl<'a> Secrets<'a> {
     pub fn among(objects: impl IntoIterator<Item = &'a Value>) -> Self {
-        Self {
-            secrets: objects.into_iter().filter(|object| object.kind() == "Secret").collect(),
-            matcher: OnceCell::new(),
-        }
+        Self { objects: objects.into_iter().collect(), matcher: OnceCell::new() }
     }
 
     pub fn hide(&self, text: &mut String) {
-        if self.secrets.is_empty() || text.is_empty() {
+        if text.is_empty() {
             return;
         }
-        let long = || {
-            self.secrets.iter().flat_map(|secret| spellings(secret)).filter(|value| value.len() >= MIN_LENGTH)
-        };
-        let matcher = self
-            .matcher
-            .get_or_init(|| AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(long()).ok());
+        let matcher = self.matcher.get_or_init(|| {
+            // Hiding a value that is also a name would hide the cause, and show by the gap what the value is.
+            let names: HashSet<&str> =
+                self.objects.iter().flat_map(|object| [object.name(), object.namespace()]).collect();
+            let values = self
+                .objects
+                .iter()
+                .filter(|object| object.kind() == "Secret")
+                .flat_map(|secret| spellings(secret));
+            let values = values.filter(|value| value.len() >= MIN_LENGTH && !names.contains(value.as_str()));
+            AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(values).ok()
+        });
         *text = matcher.as_ref().map_or_else(
             || MASK.to_owned(),
             |matcher| masked(text, matcher.find_iter(text.as_str()).map(|found| found.range())),
@@ -48,8 +52,9 @@ impl<'a> Secrets<'a> {
         cause.log.iter_mut().chain([&mut cause.message]).for_each(|text| self.hide(text));
     }
 
-    /// For what the server says about `object`. If that is a Secret, short values go too, where they stand alone.
+    /// For what the server says about `object`. If that is a Secret, its short values and those that are names go too, where they stand alone.
     pub fn hide_about(&self, object: &Value, text: &mut String) {
+        self.hide(text);
         if object.kind() == "Secret" {
             // A type error ends with the value as Go prints it, whatever its shape.
             for opening in [", got ", "&value.", "&{"] {
@@ -57,8 +62,7 @@ impl<'a> Secrets<'a> {
                     text.truncate(start);
                 }
             }
-            for value in spellings(object).into_iter().filter(|value| (1..MIN_LENGTH).contains(&value.len()))
-            {
+            for value in spellings(object).into_iter().filter(|value| !value.is_empty()) {
                 let alone = |at: &usize| {
                     !text[..*at].ends_with(char::is_alphanumeric)
                         && !text[at + value.len()..].starts_with(char::is_alphanumeric)
@@ -69,7 +73,6 @@ impl<'a> Secrets<'a> {
                 );
             }
         }
-        self.hide(text);
     }
 }
 

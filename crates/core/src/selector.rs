@@ -44,6 +44,12 @@ impl Selector {
         Self(labels.chain(expressions).collect())
     }
 
+    /// What both selectors select.
+    pub fn and(mut self, other: Self) -> Self {
+        self.0.extend(other.0);
+        self
+    }
+
     /// The labels that it looks at.
     pub fn keys(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|requirement| requirement.key.as_str())

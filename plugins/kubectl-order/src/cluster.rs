@@ -18,7 +18,7 @@ pub fn apply(args: &ApplyArgs) -> Outcome {
         &args.cluster,
         Activity::Apply,
         if dry_run { " (server dry run)" } else { "" },
-        async |session, objects, rules| {
+        async |session, objects, _, rules| {
             let options = Apply {
                 objects,
                 namespace: args.cluster.selection.order.namespace.as_deref(),
@@ -41,29 +41,42 @@ pub fn delete(args: &DeleteArgs) -> Outcome {
         &args.cluster,
         Activity::Delete,
         if dry_run { " (dry run)" } else { "" },
-        async |session, objects, rules| {
+        async |session, objects, left_out, rules| {
             let namespace = args.cluster.selection.order.namespace.as_deref();
             delete::run(
                 session,
-                &Delete { objects, namespace, rules, dry_run, delete_unlisted: args.delete_unlisted },
+                &Delete {
+                    objects,
+                    left_out,
+                    namespace,
+                    rules,
+                    dry_run,
+                    delete_unlisted: args.delete_unlisted,
+                },
             )
             .await
         },
     )
 }
 
+/// `engine` gets the objects that the filters keep, and those that they leave out.
 fn run(
     args: &ClusterArgs,
     activity: Activity,
     dry_run: &'static str,
-    engine: impl AsyncFnOnce(&Session, &[&Object], &RulesFile) -> Result<Report, Vec<Diagnostic>>,
+    engine: impl AsyncFnOnce(&Session, &[&Object], &[&Object], &RulesFile) -> Result<Report, Vec<Diagnostic>>,
 ) -> Outcome {
     let deadline = args.timeout.deadline();
-    let (rules, objects) = (args.selection.order.rules.load()?, args.selection.objects(deadline)?);
+    let selection = &args.selection;
+    let (rules, filter, bundle) =
+        (selection.order.rules.load()?, selection.filter.filter()?, selection.bundle(deadline)?);
+    let objects = filter.select(&bundle.objects)?;
+    let left_out: Vec<&Object> =
+        bundle.objects.iter().filter(|object| !filter.keeps(&object.value)).collect();
     let format = if args.output == ReportFormat::Json { Format::Json } else { Format::Text };
     Showing { activity, format, deadline, dry_run, show_ready: false }.run(|observer| {
         Session::report(&args.connection, deadline, observer, async |session| {
-            engine(session, &objects, &rules).await
+            engine(session, &objects, &left_out, &rules).await
         })
     })
 }

@@ -12,7 +12,7 @@ use args::{Cli, Command, Selection};
 use stowage_cli::Failure;
 use stowage_cluster::connection::spell_out_verbosity;
 use stowage_cluster::fetch_url;
-use stowage_core::manifest::{Bundle, Object};
+use stowage_core::manifest::Bundle;
 
 fn main() {
     let cli: Cli = stowage_cli::parse("order", spell_out_verbosity(std::env::args_os()), &|_, _| None);
@@ -29,10 +29,5 @@ impl Selection {
     /// All of the input. The deadline is for downloads.
     fn bundle(&self, deadline: Option<Instant>) -> Result<&'static Bundle, Failure> {
         self.input.manifests(&|url| fetch_url(url, deadline), false)
-    }
-
-    /// The objects that the filters keep.
-    fn objects(&self, deadline: Option<Instant>) -> Result<Vec<&'static Object>, Failure> {
-        self.filter.select(self.bundle(deadline)?)
     }
 }

@@ -61,8 +61,8 @@ pub struct Args {
     #[arg(default_value_t, default_missing_value = "true", hide_default_value = true, action = clap::ArgAction::Set)]
     pub all_namespaces: bool,
     /// All objects of the type, which is also the default
-    #[arg(long)]
-    pub all: bool,
+    #[arg(long, num_args = 0..=1, require_equals = true, value_name = "BOOL", hide_possible_values = true)]
+    pub all: Option<Option<bool>>,
     /// Only objects with these fields, as in status.phase!=Succeeded
     #[arg(long, value_name = "FIELDS")]
     pub field_selector: Option<String>,
@@ -91,4 +91,5 @@ pub enum Output {
     Json,
     Yaml,
     Junit,
+    Name,
 }

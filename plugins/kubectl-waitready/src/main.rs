@@ -52,6 +52,7 @@ fn run(args: &Args) -> Outcome {
         Output::Json => Format::Json,
         Output::Yaml => Format::Yaml,
         Output::Junit => Format::Junit,
+        Output::Name => Format::Name,
     };
     let activity = if goal.wants_deletion() { Activity::WaitGone } else { Activity::Wait };
     let showing = Showing { activity, format, deadline, dry_run: "", show_ready: args.show_ready };

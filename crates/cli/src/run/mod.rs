@@ -41,6 +41,8 @@ pub enum Format {
     Yaml,
     /// JUnit XML.
     Junit,
+    /// The names of the objects that are ready.
+    Name,
 }
 
 /// How a run is shown.
@@ -140,6 +142,12 @@ impl Showing {
                 output::styled(&summary::of_wait(&self, report, began))?
             }
             Format::Text => {}
+            Format::Name => {
+                let mut ready = report.objects.iter().filter(|object| object.state == State::Ready);
+                output::raw(|out| {
+                    ready.try_for_each(|object| writeln!(out, "{}", printable(&object.resource_name())))
+                })?;
+            }
             Format::Json => output::json(report)?,
             Format::Yaml => {
                 let value: Value = serde_json::to_vec(report)

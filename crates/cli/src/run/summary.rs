@@ -76,7 +76,8 @@ pub(super) fn unready(object: &ObjectReport) -> String {
 }
 
 pub(super) fn refusal(object: &ObjectReport) -> String {
-    let what = format!("{} was refused", printable(&object.identity().to_string()));
+    let outcome = if object.reason == "FieldsDropped" { "loses fields" } else { "was refused" };
+    let what = format!("{} {outcome}", printable(&object.identity().to_string()));
     format!("{}: {}\n{}", "error".red().bold(), what.bold(), indented(&object.message, "  "))
 }
 
@@ -233,6 +234,7 @@ pub(super) fn of_writes(showing: &Showing, report: &Report, began: Instant) -> S
     let word = |action: Action| match action {
         Action::Checked => "checked only locally",
         Action::Absent => "already gone",
+        Action::Pending if showing.activity == Activity::Delete => "not gone",
         _ => action.as_str(),
     };
     let counts: Vec<String> =

@@ -2,6 +2,7 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use stowage_core::kinds::{NETWORKING, RBAC};
 use stowage_core::value::FieldPath;
 use stowage_core::{Map, Text, Value};
 
@@ -40,10 +41,52 @@ pub(super) fn prepare(
             drop(metadata.remove("namespace"))
         }
     }
-    if resource.group.is_empty() && resource.kind == "Secret" {
-        fold_string_data(&mut body);
+    match (resource.group.as_str(), resource.kind.as_str()) {
+        ("", "Secret") => fold_string_data(&mut body),
+        // A controller fills these in, and an empty list would conflict with it ever after.
+        (RBAC, "ClusterRole") if !body["aggregationRule"].is_empty() => drop(body.remove("rules")),
+        // The server takes an empty list for a change, at every apply.
+        (NETWORKING, "NetworkPolicy") => {
+            let spec = body.get_mut("spec").and_then(Value::as_map_mut);
+            spec.into_iter().for_each(|spec| {
+                spec.retain(|key, rules| !(matches!(key, "ingress" | "egress") && rules.is_empty()))
+            });
+        }
+        ("batch", "Job")
+            if !manifest.uid().is_empty() && manifest.at("spec.manualSelector").as_bool() != Some(true) =>
+        {
+            forget_uid(&mut body)
+        }
+        _ => {}
     }
     body
+}
+
+/// An exported Job selects its Pods by the uid that it had.
+fn forget_uid(job: &mut Value) {
+    job.remove_at(&FieldPath::dotted("spec.selector"));
+    for labels in ["metadata.labels", "spec.template.metadata.labels"].map(FieldPath::dotted) {
+        ["controller-uid", "batch.kubernetes.io/controller-uid"]
+            .iter()
+            .for_each(|label| drop(job.remove_at(&labels.key(label))));
+    }
+}
+
+/// The merge patch that takes a workload off rolling updates. Server-side apply can't: it keeps the settings that
+/// the server filled in for them, and is then refused for having those.
+pub(super) fn strategy_switch(body: &Value, refusal: &str) -> Option<Value> {
+    let field = ["strategy", "updateStrategy"]
+        .into_iter()
+        .find(|field| refusal.contains(&format!("spec.{field}.rollingUpdate: ")))?;
+    let strategy = &body["spec"][field];
+    let switches = body.group() == "apps"
+        && strategy["rollingUpdate"].is_null()
+        && matches!(strategy["type"].text(), "Recreate" | "OnDelete");
+    // With several errors the object will be refused anyway, and must stay as it is.
+    let is_only_error = !refusal.contains("is invalid: [");
+    (switches && is_only_error).then(|| {
+        serde_json::json!({"spec": {field: {"type": strategy["type"], "rollingUpdate": null}}}).into()
+    })
 }
 
 /// The server stores `stringData` as `data` but records no owner for that, so a key that was later taken out of the

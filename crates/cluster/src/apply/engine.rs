@@ -9,7 +9,7 @@ use futures_util::stream::{FuturesUnordered, StreamExt};
 use stowage_core::Value;
 use stowage_core::kinds::{ADMISSION, CRD, EXTENSIONS};
 use stowage_core::order::{Gate, Node, Schedule, Strength};
-use stowage_core::readiness::{Goal, State, Verdict};
+use stowage_core::readiness::{AWAITS_CONSUMER, Goal, State, Verdict};
 use stowage_core::report::{Action, Ending, Report};
 
 use super::prepare::Plan;
@@ -25,6 +25,9 @@ use crate::secrets::Secrets;
 /// The server learns of a webhook's configuration and endpoints through watches of its own, and gives no sign when
 /// it has. An object sent at once could skip admission.
 const WEBHOOK_LAG: Duration = Duration::from_millis(250);
+
+/// The server compiles its admission policies once a second.
+const POLICY_LAG: Duration = Duration::from_millis(1250);
 
 struct Engine<'a> {
     apply: &'a Apply<'a>,
@@ -75,9 +78,10 @@ pub(super) async fn run(session: &Session, apply: &Apply<'_>, plan: &Plan<'_>) -
                     .map(|write| async move { (node, write.send().await) }),
             );
         }
-        lags.extend(engine.newly_lagging.drain(..).map(|gate| async move {
-            tokio::time::sleep(WEBHOOK_LAG).await;
-            gate
+        lags.extend(engine.newly_lagging.drain(..).map(|(node, gate)| async move {
+            let is_policy = graph.catalog[node].key.kind.ends_with("PolicyBinding");
+            tokio::time::sleep(if is_policy { POLICY_LAG } else { WEBHOOK_LAG }).await;
+            (node, gate)
         }));
         if let Some(forced) = engine.run.obstacle() {
             break forced;
@@ -238,9 +242,15 @@ impl<'a> Engine<'a> {
             let reached = match gate {
                 Gate::Applied => true,
                 Gate::Serving => self.run.board.object(node).is_some_and(|object| is_serving(object, state)),
-                Gate::Ready => state == State::Ready,
+                // A claim that is there for its consumer to bind must not hold that consumer back.
+                Gate::Ready => {
+                    state == State::Ready || self.run.board.report_mut(node).reason == AWAITS_CONSUMER
+                }
             };
-            if reached && is_news && (gate == Gate::Serving || is_configuration) {
+            if reached
+                && is_news
+                && (gate == Gate::Serving || (is_configuration && !resource.kind.ends_with("Policy")))
+            {
                 self.newly_lagging.extend(self.lagging.insert((node, gate)).then_some((node, gate)));
             } else if reached && !self.lagging.contains(&(node, gate)) {
                 self.run.schedule.reach(node, gate);

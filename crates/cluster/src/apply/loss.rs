@@ -8,6 +8,11 @@ use stowage_core::value::FieldPath;
 pub(super) fn lost(sent: &Value, kept: &Value, zero_means_nothing: bool) -> Vec<FieldPath> {
     let mut missing: Vec<&Value> = Vec::new();
     compare(sent, kept, zero_means_nothing, &mut missing);
+    // The server keeps only the name of each of these, by design.
+    let secrets = if sent.kind() == "ServiceAccount" { sent["secrets"].items() } else { &[] };
+    missing.retain(|field| {
+        !secrets.iter().flat_map(Value::entries).any(|(_, other)| std::ptr::eq(*field, other))
+    });
     missing.into_iter().take(MAX_REPORTED).map(|field| sent.path_to(field)).collect()
 }
 

@@ -6,6 +6,7 @@ mod engine;
 mod loss;
 mod ownership;
 mod prepare;
+mod refusal;
 pub(crate) mod retry;
 mod write;
 

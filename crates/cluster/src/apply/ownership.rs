@@ -5,7 +5,7 @@ use stowage_core::Value;
 use crate::error::Status;
 
 pub(super) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
-const CLIENT_SIDE: &str = "kubectl-client-side-apply";
+pub(super) const CLIENT_SIDE: &str = "kubectl-client-side-apply";
 /// The manager under which kubectl keeps the annotation alive, for the day that it applies client-side again.
 const ANNOTATION_KEEPER: &str = "kubectl-last-applied";
 

@@ -10,20 +10,20 @@ use futures_util::future::try_join_all;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use stowage_core::admission;
 use stowage_core::check::{self, Code, Definitions, Finding, Validation};
-use stowage_core::kinds::{self, ADMISSION, AGGREGATION, CRD, EXTENSIONS};
+use stowage_core::kinds::{ADMISSION, AGGREGATION, CRD, EXTENSIONS};
 use stowage_core::manifest::{self, Object};
 use stowage_core::order::{self, Catalog, Entry, Graph, Node, OrderOptions, Purpose, installs_kinds};
 use stowage_core::report::Event;
 use stowage_core::value::FieldPath;
-use stowage_core::{Diagnostic, Identity, Value, spelling};
+use stowage_core::{Diagnostic, Identity, Value};
 
 use super::Apply;
-use crate::Session;
 use crate::connection::Method;
 use crate::discovery::{Discovery, Resource};
 use crate::error::ApiError;
 use crate::placement::Placement;
 use crate::session::Stop;
+use crate::{Session, unserved};
 
 pub(super) struct Plan<'a> {
     pub graph: Graph<'a>,
@@ -171,55 +171,31 @@ fn resolve<'a>(
     if let Some(resource) = discovery.exact(group, kind, version) {
         return Ok(Some(Arc::clone(resource)));
     }
-    let versions: Vec<&str> =
-        discovery.versions(group, kind).iter().map(|resource| resource.version.as_str()).collect();
-    let crds = catalog
-        .of_kind(EXTENSIONS, CRD)
-        .map(|(_, crd)| crd.value())
-        .filter(|crd| crd.at("spec.group").text() == group);
-    let siblings = discovery
-        .preferred()
-        .filter(|it| it.group == group)
-        .map(|it| it.kind.as_str())
-        .chain(crds.map(|crd| crd.at("spec.names.kind").text()));
-    let near = spelling::nearest(kind, siblings);
-    let elsewhere = discovery.preferred().find(|it| {
-        it.kind == kind
-            && (kinds::is_builtin_group(group) || spelling::nearest(group, [it.group.as_str()]).is_some())
-    });
-
     let is_served_later = definition.is_some()
         || discovery.stale.contains(group)
         || catalog
             .of_kind(AGGREGATION, "APIService")
             .any(|(_, service)| service.value().at("spec.group").text() == group);
-    let may_be_installed = || {
-        catalog
-            .iter()
-            .any(|(_, other)| other.is_workload() || (installs_kinds(other) && other.key.group != group))
-    };
-    let looks_misspelt = near.is_some() || elsewhere.is_some() || !versions.is_empty();
-    if is_served_later || (entry.is_custom() && !looks_misspelt && may_be_installed()) {
+    if is_served_later {
         return Ok(None);
     }
-    let api_version = entry.value().api_version();
-    let (field, remedy) = match (check::removal(api_version, kind), near, elsewhere) {
-        (Some((release, successor)), ..) => {
-            ("apiVersion", format!("Kubernetes {release} removed it; move it to {successor}"))
-        }
-        _ if !versions.is_empty() => {
-            ("apiVersion", format!("the cluster has it in: {}", versions.join(", ")))
-        }
-        (_, _, Some(resource)) => {
-            ("apiVersion", format!("did you mean apiVersion: {}?", resource.api_version()))
-        }
-        (_, Some(near), _) => ("kind", format!("did you mean {near}?")),
-        _ => ("kind", "add its CRD to the input (-R reads subdirectories), or install that first".to_owned()),
-    };
-    let error = Diagnostic::error(format!(
-        "the cluster has no {kind} in {api_version}, and nothing in the input defines it"
-    ));
-    Err(error.at(entry.object.place_of(&FieldPath::dotted(field))).remedy(remedy))
+    let crds = catalog
+        .of_kind(EXTENSIONS, CRD)
+        .map(|(_, crd)| crd.value())
+        .filter(|crd| crd.at("spec.group").text() == group);
+    if let Some(error) =
+        unserved::mistake(discovery, entry.object, crds.map(|crd| crd.at("spec.names.kind").text()))
+    {
+        return Err(error);
+    }
+    if catalog
+        .iter()
+        .any(|(_, other)| other.is_workload() || (installs_kinds(other) && other.key.group != group))
+    {
+        return Ok(None);
+    }
+    Err(unserved::error(entry.object, "kind")
+        .remedy("add its CRD to the input (-R reads subdirectories), or install that first"))
 }
 
 /// An object that this user may not be allowed to read.

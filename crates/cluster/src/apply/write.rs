@@ -11,7 +11,7 @@ use stowage_core::{Identity, Value, kinds};
 
 use super::prepare::{Vetted, read_crd};
 use super::retry::{self, Retry};
-use super::{Apply, body, change, loss, ownership};
+use super::{Apply, body, change, loss, ownership, refusal};
 use crate::api::Reply;
 use crate::connection::{Method, Request};
 use crate::discovery::Resource;
@@ -72,13 +72,7 @@ impl Write<'_> {
         let (reply, mut lost) = self.persist(&resource, &identity, &mut body).await?;
 
         if self.apply.strict && !lost.is_empty() {
-            let fields: Vec<String> = lost.iter().map(ToString::to_string).collect();
-            let (tense, by) = (if self.apply.dry_run { "would be" } else { "was" }, resource.full_name());
-            let message = format!(
-                "it {tense} stored without {}: the schema of {by} or a webhook drops that",
-                fields.join(", ")
-            );
-            return Err(Setback::Refused("FieldsDropped".to_owned(), message));
+            return Err(refusal::loss(self.entry, &resource, &lost, self.apply.dry_run));
         }
         let has_content = self.apply.dry_run || change::needs_content(&resource);
         let action = match &before {
@@ -201,7 +195,7 @@ impl Write<'_> {
                         return Err(Setback::Refused("OutcomeUnknown".to_owned(), message));
                     }
                     if !passes {
-                        return Err(self.explain(error));
+                        return Err(refusal::explain(self.entry, error));
                     }
                     ("Retrying", error.to_string(), backoff.pause(Some(&error)))
                 }
@@ -239,7 +233,15 @@ impl Write<'_> {
         let request = finish(patch.clone())
             .query("force", force.to_string())
             .body("application/apply-patch+yaml", body.to_json());
-        let reply = api.call(&request).await?;
+        let reply = match api.call(&request).await {
+            Err(error) if !dry_run && let Some(switch) = body::strategy_switch(body, &error.to_string()) => {
+                // Under this manager, the field is taken over below.
+                let switching = patch.clone().query("fieldManager", ownership::CLIENT_SIDE);
+                api.call(&switching.body("application/merge-patch+json", switch.to_json())).await?;
+                api.call(&request).await?
+            }
+            outcome => outcome?,
+        };
         let Some(takeover) = ownership::takeover(&reply.value, manager).filter(|_| !dry_run) else {
             return Ok(reply);
         };
@@ -270,41 +272,5 @@ impl Write<'_> {
                 .extend((!harmless).then(|| format!("{path} was dropped: the schema doesn't have it")));
         }
         left_out
-    }
-
-    /// The refusal, with the place in the input and what to do, where those are known.
-    fn explain(&self, error: ApiError) -> Setback {
-        let Some(status) = error.status().filter(|status| status.code != 401) else { return error.into() };
-        let (object, text) = (self.entry.object, status.message.as_str());
-        let undeclared: Vec<FieldPath> = body::undeclared(&object.value, text)
-            .into_iter()
-            .map(|field| object.value.path_to(field))
-            .collect();
-        let (reason, message) = if let Some(first) = undeclared.first() {
-            let fields: Vec<String> = undeclared.iter().map(ToString::to_string).collect();
-            (
-                "UnknownField",
-                format!(
-                    "{} has no field {} ({})",
-                    self.entry.key.kind,
-                    fields.join(", "),
-                    object.place_of(first)
-                ),
-            )
-        } else if ownership::rivals(status).next().is_some() {
-            ("Conflict", format!("{text}; --force-conflicts takes the fields over ({})", object.place()))
-        } else if status.code == 404 && status.details["kind"].text() == "namespaces" {
-            ("NamespaceNotFound", format!("{text}; add it to the input, or use --create-namespace"))
-        } else if let Some((_, problem)) =
-            text.split_once("typed patch object").and_then(|(_, rest)| rest.split_once("): "))
-        {
-            ("Invalid", format!("{problem} ({})", object.place()))
-        } else {
-            (
-                if status.reason.is_empty() { "Refused" } else { &status.reason },
-                format!("{text} ({})", object.place()),
-            )
-        };
-        Setback::Refused(reason.to_owned(), message)
     }
 }

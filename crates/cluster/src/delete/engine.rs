@@ -8,7 +8,8 @@ use stowage_core::readiness::{Goal, State, Verdict};
 use stowage_core::report::{Action, Ending, Report};
 use stowage_core::{Identity, Value, pods};
 
-use super::{Delete, Fate, Target};
+use super::Delete;
+use super::targets::{Fate, Target};
 use crate::Session;
 use crate::apply::retry::is_webhook_down;
 use crate::board::{Board, Terms};
@@ -39,6 +40,7 @@ pub(super) async fn run(
     let (ending, message) = loop {
         for node in run.board.take_judged() {
             if run.board.state(node) == State::Ready && run.lingering.remove(&node) {
+                run.board.act(node, Action::Deleted);
                 run.schedule.finish(node);
             }
         }
@@ -85,7 +87,6 @@ pub(super) async fn run(
                 Ok(None) => leave(&mut run, node, Action::Deleted, Verdict::ready("Deleted", "it is gone")),
                 Ok(Some(terminating)) => {
                     run.board.wrote(node, terminating);
-                    run.board.act(node, Action::Deleted);
                     run.lingering.insert(node);
                     run.follow(node, resource);
                     run.board.start_judging(node);

@@ -3,12 +3,11 @@
 mod engine;
 mod keep;
 mod sweep;
+mod targets;
 
-use std::sync::Arc;
 use std::time::Instant;
 
-use foldhash::{HashMap, HashSet};
-use futures_util::{StreamExt, TryStreamExt, stream};
+use stowage_core::kinds::CRD;
 use stowage_core::manifest::{self, Object};
 use stowage_core::order::{self, OrderOptions, Purpose};
 use stowage_core::readiness::Verdict;
@@ -17,11 +16,11 @@ use stowage_core::rules::RulesFile;
 use stowage_core::{Diagnostic, Identity, Value};
 
 use crate::Session;
-use crate::discovery::{Discovery, Resource};
-use crate::error::ApiError;
-use crate::inventory::Inventory;
+use crate::discovery::Discovery;
 use crate::placement::Placement;
 use crate::session::Stop;
+use sweep::Found;
+use targets::{Fate, Target};
 
 /// Reads that are in flight together.
 const READS: usize = 32;
@@ -30,6 +29,8 @@ const READS: usize = 32;
 pub struct Delete<'a> {
     /// The objects.
     pub objects: &'a [&'a Object],
+    /// The objects of the input that a filter leaves out.
+    pub left_out: &'a [&'a Object],
     /// `-n`.
     pub namespace: Option<&'a str>,
     /// The user's rules.
@@ -40,21 +41,6 @@ pub struct Delete<'a> {
     pub delete_unlisted: bool,
 }
 
-/// An object of the input, and what is to become of it.
-struct Target<'a> {
-    object: &'a Object,
-    identity: Identity,
-    fate: Fate,
-}
-
-#[derive(Clone)]
-enum Fate {
-    /// It exists: its resource, and its metadata.
-    Delete(Arc<Resource>, Value),
-    /// Nothing is done with it, and why.
-    Leave(Action, String),
-}
-
 /// Deletes. The error is bad input or something unlisted in the way, with the cluster untouched.
 pub async fn run(session: &Session, delete: &Delete<'_>) -> Result<Report, Vec<Diagnostic>> {
     attempt(session, delete).await.or_else(Stop::into_outcome)
@@ -62,17 +48,14 @@ pub async fn run(session: &Session, delete: &Delete<'_>) -> Result<Report, Vec<D
 
 async fn attempt(session: &Session, delete: &Delete<'_>) -> Result<Report, Stop> {
     let placement = Placement::new(session, delete.namespace);
-    let survey = async {
+    let reading = async {
         let discovery = session.discovery(Instant::now()).await?;
-        let mut targets = find(session, &discovery, placement, delete.objects).await?;
-        keep::spare(&mut targets);
-        let swept = sweep::along_with(session, &discovery, &targets, delete.delete_unlisted).await?;
-        Ok((discovery, targets, swept))
+        Ok((survey(session, &discovery, placement, delete).await?, discovery))
     };
-    let (discovery, targets, swept) = session.prepare(survey).await?;
+    let ((targets, swept), discovery) = session.prepare(reading).await?;
 
     // Custom resources that would go along are deleted in their turn, while their operator is still there.
-    let stub = |(_, live): &(Arc<Resource>, Value)| {
+    let stub = |(_, live): &Found| {
         let mut stub = Value::stub(live.api_version(), &Identity::of(live));
         stub.get_mut("metadata").into_iter().for_each(|metadata| {
             metadata.set("ownerReferences", live["metadata"]["ownerReferences"].clone())
@@ -113,58 +96,45 @@ async fn attempt(session: &Session, delete: &Delete<'_>) -> Result<Report, Stop>
     Ok(report)
 }
 
-/// Looks each object up, once.
-async fn find<'a>(
+/// Decides the fate of each object, and finds the custom resources that go along with them.
+async fn survey<'a>(
     session: &Session,
     discovery: &Discovery,
     placement: Placement<'_>,
-    objects: &[&'a Object],
-) -> Result<Vec<Target<'a>>, Stop> {
-    let resource_of = |object: &Object| {
-        discovery.closest(object.value.group(), object.value.kind(), object.value.version())
+    delete: &Delete<'a>,
+) -> Result<(Vec<Target<'a>>, Vec<Found>), Stop> {
+    targets::check(discovery, placement, delete)?;
+    let mut targets = targets::find(session, discovery, placement, delete.objects).await?;
+    // What a filter leaves out matters only if something could take it along.
+    let can_hold = |target: &Target<'_>| {
+        target.doomed().is_some()
+            && matches!(target.identity.kind.as_str(), "Namespace" | CRD | "PersistentVolume")
     };
-    let namespaced = |object: &Object| resource_of(object).map(|resource| resource.namespaced);
-    let errors: Vec<Diagnostic> =
-        objects.iter().filter_map(|object| placement.objection(object, namespaced(object))).collect();
-    if !errors.is_empty() {
-        return Err(Stop::BadInput(errors));
+    let left_out = if targets.iter().any(can_hold) {
+        targets::find(session, discovery, placement, delete.left_out).await?
+    } else {
+        Vec::new()
+    };
+    let is_marked = |target: &&Target<'_>| {
+        keep::mark(&target.object.value).or_else(|| keep::mark(target.doomed()?)).is_some()
+    };
+    keep::spare(
+        discovery,
+        &mut targets,
+        &left_out.iter().filter(is_marked).filter_map(Target::doomed).collect::<Vec<&Value>>(),
+    );
+
+    let mut found = sweep::contents(session, discovery, &targets, delete.delete_unlisted).await?;
+    let marked: Vec<&Value> = found
+        .iter()
+        .map(|(_, live)| live)
+        .filter(|live| delete.delete_unlisted && keep::mark(live).is_some())
+        .collect();
+    if !marked.is_empty() {
+        keep::spare(discovery, &mut targets, &marked);
+        found = sweep::contents(session, discovery, &targets, delete.delete_unlisted).await?;
     }
-    let mut seen: HashSet<Identity> = HashSet::default();
-    let placed = objects.iter().map(|object| (*object, placement.identity(object, namespaced(object))));
-    let placed: Vec<(&Object, Identity)> =
-        placed.filter(|(_, identity)| seen.insert(identity.clone())).collect();
-
-    let inventory = &Inventory::new(placed.iter().map(|(_, identity)| identity));
-    let look = |(object, identity): (&'a Object, Identity)| async move {
-        let absent = Fate::Leave(Action::Absent, String::new());
-        let fate = match resource_of(object) {
-            _ if object.value.name().is_empty() => absent,
-            None if discovery.stale.contains(&identity.group) => {
-                Fate::Leave(Action::Refused, format!("the APIService of {} doesn't answer", identity.group))
-            }
-            None => absent,
-            Some(resource) => inventory
-                .get(&session.api, resource, &identity)
-                .await?
-                .map_or(absent, |live| Fate::Delete(Arc::clone(resource), live)),
-        };
-        Ok::<_, ApiError>(Target { object, identity, fate })
-    };
-    Ok(stream::iter(placed).map(look).buffered(READS).try_collect().await?)
-}
-
-impl Target<'_> {
-    /// Its metadata in the cluster, if it is to be deleted.
-    fn doomed(&self) -> Option<&Value> {
-        if let Fate::Delete(_, live) = &self.fate { Some(live) } else { None }
-    }
-}
-
-/// For each group and kind, the position of the target that defines it.
-fn definitions<'a>(targets: &[Target<'a>]) -> HashMap<(&'a str, &'a str), usize> {
-    let made = |(position, target): (usize, &Target<'a>)| {
-        let kinds = stowage_core::references::kinds_made_by(&target.object.value).into_iter();
-        kinds.map(move |(group, names)| ((group, names["kind"].text()), position))
-    };
-    targets.iter().enumerate().flat_map(made).collect()
+    let swept =
+        sweep::along_with(session, discovery, &targets, found, &left_out, delete.delete_unlisted).await?;
+    Ok((targets, swept))
 }

@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use futures_util::{StreamExt, stream};
+use stowage_core::readiness::conditions;
 use stowage_core::report::{Ending, Event};
 use stowage_core::{Diagnostic, Identity, Text, Value, kinds, pods};
 
-use super::{READS, Target, definitions};
+use super::READS;
+use super::targets::{Fate, Target, definitions};
 use crate::Session;
 use crate::connection::Method;
 use crate::discovery::{Discovery, Resource};
@@ -21,20 +23,22 @@ const FEW_NAMESPACES: usize = 3;
 const MAX_LISTED: usize = 200;
 const MAX_OWNER_DEPTH: usize = 16;
 
-type Found = (Arc<Resource>, Value);
+pub(super) type Found = (Arc<Resource>, Value);
 
 /// The custom resources that are not in the input but will go too, so that they can go in their turn.
 ///
-/// Anything of value that is neither in the input nor owned by something in it is an error, unless it is `allowed`.
+/// Anything `found` that is neither in the input nor owned by something in it is an error, unless it is `allowed`;
+/// and so is anything that a filter `left_out`.
 pub(super) async fn along_with(
     session: &Session,
     discovery: &Discovery,
     targets: &[Target<'_>],
+    mut found: Vec<Found>,
+    left_out: &[Target<'_>],
     allowed: bool,
 ) -> Result<Vec<Found>, Stop> {
     let doomed: HashSet<Text> =
         targets.iter().filter_map(|target| Some(target.doomed()?.uid().into())).collect();
-    let mut found = contents(session, discovery, targets, allowed).await?;
     found.retain(|(_, object)| !doomed.contains(object.uid()));
 
     let mut owners = Owners {
@@ -57,17 +61,64 @@ pub(super) async fn along_with(
             along.push((resource, object));
         }
     }
+    let namespaces = doomed_namespaces(targets);
+    let exposed = left_out.iter().filter(|target| {
+        target.doomed().is_some() && namespaces.contains(target.identity.namespace.as_str())
+    });
+    unlisted.extend(exposed.map(|target| target.identity.to_string()));
     if allowed || unlisted.is_empty() {
         return Ok(along);
     }
     unlisted.sort_unstable();
+    unlisted.dedup();
     let more = unlisted.len().checked_sub(MAX_LISTED + 1).map(|more| format!("and {} more", more + 1));
     let error = Diagnostic::error(
-        "nothing was deleted: a Namespace or CRD of the input would take along these objects, which are not in it",
+        "nothing was deleted: a Namespace or CRD of the input would take along these objects, which were not asked for",
     );
     let remedy =
         "add --delete-unlisted to delete them too, or --exclude-kind namespace,crd to leave what holds them";
     Err(error.details(unlisted.into_iter().take(MAX_LISTED).chain(more)).remedy(remedy).into())
+}
+
+fn doomed_namespaces<'t>(targets: &'t [Target<'_>]) -> BTreeSet<&'t str> {
+    targets
+        .iter()
+        .filter(|target| target.identity.is("", "Namespace"))
+        .filter_map(|target| Some(target.doomed()?.name()))
+        .collect()
+}
+
+/// A CRD that serves no version may still store objects, and there is no way to list them.
+async fn unserved_crd(
+    session: &Session,
+    discovery: &Discovery,
+    targets: &[Target<'_>],
+) -> Result<Option<Diagnostic>, ApiError> {
+    let served: HashSet<usize> = definitions(discovery, targets).into_values().collect();
+    for (position, target) in
+        targets.iter().enumerate().filter(|(_, target)| target.identity.kind == kinds::CRD)
+    {
+        let Fate::Delete(resource, _) = &target.fate else { continue };
+        if served.contains(&position) {
+            continue;
+        }
+        let crd = session
+            .api
+            .get(&resource.request(Method::GET, "", &[&target.identity.name]))
+            .await?
+            .unwrap_or_default();
+        let was_served = conditions(&crd)
+            .iter()
+            .any(|condition| condition.kind == "Established" && condition.status == "True");
+        if was_served && crd.at("metadata.deletionTimestamp").is_null() {
+            let error = Diagnostic::error(format!(
+                "nothing was deleted: {} is not served, so there is no telling what objects it holds",
+                target.identity
+            ));
+            return Ok(Some(error.remedy("add --delete-unlisted to delete it with all that it holds")));
+        }
+    }
+    Ok(None)
 }
 
 fn owner_references(object: &Value) -> &[Value] {
@@ -75,21 +126,19 @@ fn owner_references(object: &Value) -> &[Value] {
 }
 
 /// The objects of the doomed kinds; and the custom resources, claims and workloads in the doomed namespaces.
-async fn contents(
+pub(super) async fn contents(
     session: &Session,
     discovery: &Discovery,
     targets: &[Target<'_>],
     allowed: bool,
 ) -> Result<Vec<Found>, Stop> {
-    let mut defined = definitions(targets);
-    defined.retain(|_, position| targets[*position].doomed().is_some());
+    if !allowed && let Some(error) = unserved_crd(session, discovery, targets).await? {
+        return Err(error.into());
+    }
+    let (defined, namespaces) = (definitions(discovery, targets), doomed_namespaces(targets));
     let doomed = |kind: &'static str| {
         targets.iter().filter(move |target| target.identity.kind == kind && target.doomed().is_some())
     };
-    let namespaces: BTreeSet<&str> = doomed("Namespace")
-        .filter(|it| it.identity.group.is_empty())
-        .map(|it| it.identity.name.as_str())
-        .collect();
     let is_ours = |group: &&Text| {
         doomed("APIService").any(|service| service.object.value.at("spec.group").text() == *group)
     };
@@ -109,7 +158,7 @@ async fn contents(
         let is_of_value = !kinds::is_builtin_group(group)
             || pods::is_workload(group, kind)
             || kind == "PersistentVolumeClaim";
-        if defined.contains_key(&(group, kind)) {
+        if defined.contains_key(&(group.into(), kind.into())) {
             lists.push((resource, "", true));
         } else if resource.namespaced && is_of_value && namespaces.len() > FEW_NAMESPACES {
             lists.push((resource, "", false));

@@ -9,12 +9,12 @@ use stowage_core::readiness::{State, Verdict};
 use stowage_core::{Diagnostic, Identity, Value, kinds};
 
 use super::Wait;
-use crate::Session;
 use crate::board::Board;
 use crate::discovery::Resource;
 use crate::placement::Placement;
 use crate::session::Stop;
 use crate::tracker::Subject;
+use crate::{Session, unserved};
 
 /// A type as the user spelt it, and one object of it or all.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -88,6 +88,7 @@ impl<'a> Unresolved<'a> {
             known: HashSet::default(),
         };
         let mut errors: Vec<Diagnostic> = Vec::new();
+        let mut unserved: HashSet<(&str, &str)> = HashSet::default();
         for object in wait.manifests {
             let value = &object.value;
             let resource = board.tracker.discovery.closest(value.group(), value.kind(), value.version());
@@ -99,8 +100,12 @@ impl<'a> Unresolved<'a> {
                 _ if value.name().is_empty() => {
                     refused("has no name to wait for; use -l to select what was made from it")
                 }
-                None if kinds::is_builtin_group(value.group()) && !wait.goal.wants_deletion() => {
-                    refused("is of a kind that the cluster doesn't have")
+                None if !unserved.insert((value.group(), value.kind())) => None,
+                None if wait.goal.wants_deletion() => {
+                    unserved::not_gone(&board.tracker.discovery, object, wait.manifests)
+                }
+                None if kinds::is_builtin_group(value.group()) => {
+                    unserved::mistake(&board.tracker.discovery, object, std::iter::empty())
                 }
                 _ => placement.objection(object, namespaced),
             });

@@ -1,7 +1,7 @@
 //! What a wait is for: all of `--for` and `--fail-on` together.
 
 use super::requirement::Requirement;
-use super::{Rules, Snapshot, State, Surroundings, Verdict, assess};
+use super::{Rules, Snapshot, State, Surroundings, Verdict, assess, conditions};
 use crate::Value;
 
 /// What `--for` and `--fail-on` ask. The default is plain readiness.
@@ -69,6 +69,10 @@ impl Goal {
         // Failure shows on the object itself, so this needn't start any watch.
         let own = assess(object, rules, &Snapshot::default());
         match own.state {
+            // A Job that is bound to fail still changes: `--for=condition=Failed` is about to hold.
+            State::Failed if object.kind() == "Job" && !is_finished(object) => {
+                Verdict::degraded(verdict.reason, verdict.message)
+            }
             State::Failed => own,
             State::Degraded if verdict.state != State::Degraded => {
                 let cause = if own.message == verdict.message {
@@ -91,6 +95,10 @@ impl Goal {
             Verdict::new(State::Missing, "NotFound", "it doesn't exist")
         }
     }
+}
+
+fn is_finished(job: &Value) -> bool {
+    conditions(job).iter().any(|condition| condition.kind == "Failed" && condition.status == "True")
 }
 
 fn failed_on(cause: &str) -> Verdict {

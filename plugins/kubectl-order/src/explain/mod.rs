@@ -32,7 +32,8 @@ struct View<'g, 'a> {
 
 pub fn run(args: &ExplainArgs) -> Outcome {
     let rules = args.selection.order.rules.load()?;
-    let graph = args.selection.order.graph(args.selection.objects(None)?, &rules)?;
+    let graph =
+        args.selection.order.graph(args.selection.filter.select(args.selection.bundle(None)?)?, &rules)?;
     let focus = args.object.as_deref().map(|wanted| find(&graph, wanted)).transpose()?.unwrap_or_default();
     let waves = graph.waves();
     let mut wave_of: Vec<usize> = vec![0; graph.catalog.len()];

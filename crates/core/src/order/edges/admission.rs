@@ -1,4 +1,4 @@
-//! An admission webhook comes before the objects that it intercepts, but for those that its backend needs.
+//! An admission webhook or policy comes before the objects that it intercepts, but for those that its backend needs.
 
 use std::borrow::Cow;
 
@@ -15,12 +15,13 @@ use crate::kinds::ADMISSION;
 use crate::selector::Selector;
 
 const NAME_LABEL: &str = "kubernetes.io/metadata.name";
-const REASON: &str = "a webhook that intercepts it";
+const REASON: &str = "intercepts it at admission";
 
 /// Objects that some backend needs get an edge from each webhook, so that a cycle drops only the one at fault.
 /// Past this many such edges they wait for no webhook at all.
 const MAX_SEPARATE_EDGES: usize = 200_000;
 
+/// A webhook, or a policy with its binding.
 struct Webhook<'a> {
     configuration: Node,
     service: Option<Node>,
@@ -111,6 +112,9 @@ fn webhooks<'a>(
     let matters = |operation: &Value| {
         matches!(operation.text(), "*" | "CREATE" | "UPDATE") || (removing && operation.text() == "DELETE")
     };
+    let relevant = |rules: &'a Value| {
+        rules.items().iter().filter(|rule| rule["operations"].items().iter().any(matters)).collect()
+    };
     let mut groups: HashMap<(Node, Option<Node>), Group> = HashMap::default();
     let mut backends: HashMap<Node, Group> = HashMap::default();
     let mut found: Vec<Webhook<'a>> = Vec::new();
@@ -133,11 +137,7 @@ fn webhooks<'a>(
             found.push(Webhook {
                 configuration,
                 service,
-                rules: webhook["rules"]
-                    .items()
-                    .iter()
-                    .filter(|rule| rule["operations"].items().iter().any(matters))
-                    .collect(),
+                rules: relevant(&webhook["rules"]),
                 exact_version: webhook["matchPolicy"].text() == "Exact",
                 namespaces: Selector::of(&webhook["namespaceSelector"]),
                 objects: Selector::of(&webhook["objectSelector"]),
@@ -145,7 +145,47 @@ fn webhooks<'a>(
             });
         }
     }
+    for kind in ["MutatingAdmissionPolicy", "ValidatingAdmissionPolicy"] {
+        for (binding, entry) in catalog.iter().filter(|(_, entry)| {
+            entry.key.group == ADMISSION && entry.key.kind.strip_suffix("Binding") == Some(kind)
+        }) {
+            let Some(policy) = catalog.find(ADMISSION, kind, "", entry.value().at("spec.policyName").text())
+            else {
+                continue;
+            };
+            let (policy, spec) = (&catalog[policy].value()["spec"], &entry.value()["spec"]);
+            parameters_first(catalog, &policy["paramKind"], &spec["paramRef"], binding, graph);
+            let (constraints, narrowing) = (&policy["matchConstraints"], &spec["matchResources"]);
+            let both = |field: &str| Selector::of(&constraints[field]).and(Selector::of(&narrowing[field]));
+            found.push(Webhook {
+                configuration: binding,
+                service: None,
+                rules: relevant(&constraints["resourceRules"]),
+                exact_version: false,
+                namespaces: both("namespaceSelector"),
+                objects: both("objectSelector"),
+                group: graph.group([binding], Gate::Applied, REASON),
+            });
+        }
+    }
     found
+}
+
+/// A binding whose parameters are absent may deny everything, those parameters too.
+fn parameters_first<'a>(
+    catalog: &Catalog<'a>,
+    kind: &'a Value,
+    reference: &Value,
+    binding: Node,
+    graph: &mut Builder<'a>,
+) {
+    let name = reference["name"].text();
+    for (node, _) in catalog
+        .of_kind(kind.group(), kind.kind())
+        .filter(|(_, entry)| !reference.is_null() && (name.is_empty() || entry.key.name == name))
+    {
+        graph.edge(node, binding, Gate::Applied, Strength::Reference, "its parameters");
+    }
 }
 
 /// The request for the object itself, and one for the Pods of each of its templates.

@@ -106,6 +106,10 @@ fn weigh_one(entry: &Condition<'_>, evidence: &mut Evidence) {
         (Polarity::Wanted, true) if finished(entry.kind) && failing() => {
             evidence.object(entry.verdict(State::Degraded));
         }
+        // Many controllers set this first, and add the conditions that matter later.
+        (Polarity::Wanted, true) if entry.kind == "Initialized" => {
+            evidence.doubt.get_or_insert_with(|| entry.verdict(State::Progressing));
+        }
         (Polarity::Wanted, true) => evidence.vouch(|| entry.verdict(State::Ready)),
         (Polarity::Wanted, false) if !evidence.summed_up || words::is_any(entry.kind, ESSENTIAL) => {
             evidence.object(unmet(entry));

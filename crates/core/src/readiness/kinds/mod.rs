@@ -8,6 +8,8 @@ mod runs;
 mod storage;
 mod workloads;
 
+pub use storage::AWAITS_CONSUMER;
+
 use super::assessment::Assessment;
 use super::{State, Verdict, condition, conventions, generation};
 use crate::Value;

@@ -45,6 +45,9 @@ fn unbound(claim: &Value, around: &dyn Surroundings) -> Verdict {
     }
 }
 
+/// The reason for a claim that is bound once a Pod that uses it is scheduled, and has such a Pod.
+pub const AWAITS_CONSUMER: &str = "ConsumerUnscheduled";
+
 fn awaiting_consumer(claim: &Value, around: &dyn Surroundings) -> Verdict {
     let pods =
         match around.look(&Query::new("", "Pod", claim.namespace(), Which::Mounting(claim.name().into()))) {
@@ -55,7 +58,7 @@ fn awaiting_consumer(claim: &Value, around: &dyn Surroundings) -> Verdict {
         };
     match pods.iter().find(|pod| !super::runs::is_over(pod)) {
         Some(pod) => {
-            Verdict::progressing("Pending", format!("it is not bound, and Pod/{} needs it", pod.name()))
+            Verdict::progressing(AWAITS_CONSUMER, format!("it is not bound, and Pod/{} needs it", pod.name()))
         }
         None => {
             Verdict::ready("WaitForFirstConsumer", "it is not bound: it waits for the first Pod that uses it")
