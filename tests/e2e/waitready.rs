@@ -195,6 +195,9 @@ fn a_claim_with_no_consumer_holds_nothing_up() {
     );
     given(&CLUSTER, &(class + &claim));
     wait("pvc -n claims").ran().exits(0).says(&["waits for the first Pod"]);
+    let tenant =
+        limited(&CLUSTER, "claims", "claimant", "{apiGroups: [''], resources: ['*'], verbs: [list, watch]}");
+    wait("pvc -n claims").using(&tenant).ran().exits(0).says(&["waits for the first Pod"]);
     given(
         &CLUSTER,
         &deployment("claims/user", "", "volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]"),

@@ -9,7 +9,7 @@ use futures_util::stream::{FuturesUnordered, StreamExt};
 use stowage_core::Value;
 use stowage_core::kinds::{ADMISSION, CRD, EXTENSIONS};
 use stowage_core::order::{Gate, Node, Schedule, Strength};
-use stowage_core::readiness::{AWAITS_CONSUMER, Goal, State, Verdict};
+use stowage_core::readiness::{Goal, State, UNBOUND_IN_USE, Verdict};
 use stowage_core::report::{Action, Ending, Report};
 
 use super::prepare::Plan;
@@ -244,7 +244,7 @@ impl<'a> Engine<'a> {
                 Gate::Serving => self.run.board.object(node).is_some_and(|object| is_serving(object, state)),
                 // A claim that is there for its consumer to bind must not hold that consumer back.
                 Gate::Ready => {
-                    state == State::Ready || self.run.board.report_mut(node).reason == AWAITS_CONSUMER
+                    state == State::Ready || self.run.board.report_mut(node).reason == UNBOUND_IN_USE
                 }
             };
             if reached

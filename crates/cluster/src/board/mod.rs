@@ -9,9 +9,9 @@ use std::time::{Duration, Instant};
 
 use foldhash::{HashMap, HashSet};
 use stowage_core::filter::Filter;
-use stowage_core::readiness::{Goal, Rules, Snapshot, State, Verdict};
+use stowage_core::readiness::{Goal, Lookup, Query, Rules, State, StatusSupport, Surroundings, Verdict};
 use stowage_core::report::{Action, Ending, Event, ObjectReport, Report};
-use stowage_core::{Identity, Text, Value};
+use stowage_core::{Identity, Text, Value, kinds};
 
 use crate::Session;
 use crate::discovery::{Discovery, Resource};
@@ -159,16 +159,17 @@ impl<'a> Board<'a> {
         });
     }
 
-    /// Wants nothing more of an object, and leaves it with the verdict that needs no further looking.
+    /// Wants nothing more of an object. It keeps its verdict, or gets the one that needs no further requests.
     pub fn release(&mut self, slot: usize) {
         let (report, object) = (&self.slots[slot].report, self.slots[slot].live());
         let verdict = match self.slots[slot].mode {
+            Mode::Held { settled: true } => return,
             Mode::Judged => Verdict::new(report.state, &report.reason, &report.message),
-            _ => {
-                self.terms.goal.judge(object.map(|object| &**object), self.terms.rules, &Snapshot::default())
-            }
+            _ => self.terms.goal.judge(object.map(|object| &**object), self.terms.rules, &Unasked),
         };
-        self.hold(slot, verdict, true);
+        let unchecked =
+            || Verdict::progressing("NotChecked", "its readiness was not looked into; --wait does that");
+        self.hold(slot, if judging::is_telling(&verdict.reason) { verdict } else { unchecked() }, true);
     }
 
     /// Edits the report on an object without telling anyone yet.
@@ -274,5 +275,18 @@ impl<'a> Board<'a> {
         while self.tracker.is_loading(true) && tokio::time::timeout_at(limit, self.next()).await.is_ok() {
             self.trace_until(None);
         }
+    }
+}
+
+/// Surroundings that are never looked at, so that whatever depends on them is not ready.
+struct Unasked;
+
+impl Surroundings for Unasked {
+    fn look(&self, _: &Query) -> Lookup {
+        Lookup::Pending
+    }
+
+    fn status_support(&self, object: &Value) -> StatusSupport {
+        if kinds::is_builtin_group(object.group()) { StatusSupport::Never } else { StatusSupport::Pending }
     }
 }

@@ -21,10 +21,12 @@ const MAX_LOGS: usize = 200;
 /// A Pod's uid, a container's name, its restart count, and whether the previous run is meant.
 pub(super) type LogKey = (Text, Text, i64, bool);
 
+/// A group, a kind, and the field selector that narrows it.
+type Stream = (Text, Text, Option<&'static str>);
+
 #[derive(Default)]
 pub(super) struct Lookups {
-    /// For each group and kind, its sources by scope.
-    sources: HashMap<(Text, Text), HashMap<Scope, SourceId>>,
+    sources: HashMap<Stream, HashMap<Scope, SourceId>>,
     by_query: HashMap<Query, HashSet<usize>>,
     by_source: HashMap<SourceId, HashSet<usize>>,
     logs: HashMap<LogKey, Vec<String>>,
@@ -86,7 +88,12 @@ impl Tracker {
             Scope::default(),
         ];
 
-        let kind = (query.group.clone(), query.kind.clone());
+        let fields = match query.which {
+            Which::About(_) => Some("type=Warning"),
+            Which::AboutClaim(_) => Some("involvedObject.kind=PersistentVolumeClaim"),
+            _ => None,
+        };
+        let kind = (query.group.clone(), query.kind.clone(), fields);
         let known = self.lookups.sources.entry(kind.clone()).or_default();
         let mut existing = narrow_to_wide.iter().filter_map(|scope| known.get(scope).copied());
         if let Some(source) = existing.find(|source| self.sources[*source].sight() != Sight::Denied) {
@@ -95,7 +102,7 @@ impl Tracker {
         // The more watches a kind has already, the wider the next one, so that their number stays small.
         let widest = (known.len() / if query.kind == CRD { FEW_CRDS } else { FEW }).min(2);
         let scope = narrow_to_wide[..=widest].iter().rev().find(|scope| !known.contains_key(scope))?.clone();
-        let fields = (query.kind == "Event").then(|| "type=Warning".to_owned());
+        let fields = fields.map(str::to_owned);
         let source =
             self.add_source(Subject { resource, labels: None, fields, wanted: None }, scope.clone(), true);
         self.lookups.sources.entry(kind).or_default().insert(scope, source);

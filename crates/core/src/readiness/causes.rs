@@ -144,8 +144,7 @@ impl Trace<'_> {
         let namespace =
             Some(object.namespace()).filter(|namespace| !namespace.is_empty()).unwrap_or("default");
         let events = self.look(("", "Event"), namespace, Which::About(object.uid().into()));
-        let mut warnings: Vec<&Value> =
-            events.iter().map(|event| &**event).filter(|event| event["type"].text() == "Warning").collect();
+        let mut warnings: Vec<&Value> = events.iter().map(|event| &**event).collect();
         warnings.sort_by_key(|event| {
             ["series.lastObservedTime", "lastTimestamp", "eventTime"]
                 .map(|field| event.at(field).text())

@@ -89,7 +89,5 @@ impl Collection {
 }
 
 fn relations(object: &Value) -> impl Iterator<Item = Which> + use<> {
-    Which::matching(object)
-        .into_iter()
-        .filter(|which| matches!(which, Which::OwnedBy(_) | Which::Mounting(_) | Which::About(_)))
+    Which::matching(object).into_iter().filter(|which| !matches!(which, Which::All | Which::Named(_)))
 }

@@ -27,7 +27,7 @@ pub use causes::{Cause, causes};
 pub use collection::Collection;
 pub use condition::{Condition, conditions};
 pub use goal::{Goal, GoalError};
-pub use kinds::AWAITS_CONSUMER;
+pub use kinds::UNBOUND_IN_USE;
 pub use rules::{CompanionSpec, MatchSpec, RuleError, RuleSpec, Rules};
 pub use schema::crd_status_support;
 pub use snapshot::Snapshot;

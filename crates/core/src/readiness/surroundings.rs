@@ -33,8 +33,10 @@ pub enum Which {
     OwnedBy(Text),
     /// The Pods that mount the claim with this name.
     Mounting(Text),
-    /// The Events about the object with this uid.
+    /// The warning Events about the object with this uid.
     About(Text),
+    /// All the Events about the claim with this uid.
+    AboutClaim(Text),
     /// Every one.
     All,
 }
@@ -46,7 +48,14 @@ impl Which {
         let owners = object["metadata"]["ownerReferences"].items().iter().map(|owner| owner["uid"].text());
         all.extend(owners.filter(|uid| !uid.is_empty()).map(|uid| Self::OwnedBy(uid.into())));
         if object.kind() == "Event" {
-            all.push(Self::About(object["involvedObject"]["uid"].text().into()));
+            let subject = &object["involvedObject"];
+            all.extend(
+                (object["type"].text() == "Warning").then(|| Self::About(subject["uid"].text().into())),
+            );
+            all.extend(
+                (subject.kind() == "PersistentVolumeClaim")
+                    .then(|| Self::AboutClaim(subject["uid"].text().into())),
+            );
         }
         if object.kind() == "Pod" {
             for volume in object["spec"]["volumes"].items() {

@@ -85,7 +85,7 @@ fn a_claim_may_wait_for_its_first_consumer() {
     let late = class("cellar", "WaitForFirstConsumer");
     let pod = object("v1/Pod", "spec: {volumes: [{persistentVolumeClaim: {claimName: pear}}]}");
     assert_eq!(among(&claim, &[&late]), "ready WaitForFirstConsumer");
-    assert_eq!(among(&claim, &[&late, &pod]), "progressing Pending");
+    assert_eq!(among(&claim, &[&late, &pod]), "progressing UnboundInUse");
     assert_eq!(among(&claim, &[&class("cellar", "Immediate")]), "progressing Pending");
     assert_eq!(among(&claim, &[&class("attic", "Immediate")]), "degraded StorageClassMissing");
     assert_eq!(among(&claim, &[]), "progressing Pending");

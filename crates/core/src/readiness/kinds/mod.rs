@@ -8,7 +8,7 @@ mod runs;
 mod storage;
 mod workloads;
 
-pub use storage::AWAITS_CONSUMER;
+pub use storage::UNBOUND_IN_USE;
 
 use super::assessment::Assessment;
 use super::{State, Verdict, condition, conventions, generation};

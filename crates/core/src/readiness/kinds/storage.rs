@@ -28,12 +28,27 @@ fn unbound(claim: &Value, around: &dyn Surroundings) -> Verdict {
     }
     let provisioning = || pending(&format!("it waits for a volume of the StorageClass {class}"));
     if !claim.annotation("volume.kubernetes.io/selected-node").is_empty() {
-        return provisioning();
+        return Verdict::progressing(UNBOUND_IN_USE, provisioning().message);
     }
     match around.look(&Query::new("storage.k8s.io", "StorageClass", "", Which::Named(class.into()))) {
         Lookup::Pending => Verdict::looking_up("its StorageClass"),
+        // A namespace's administrator can't read the class, but the claim's events tell its binding mode.
         Lookup::Unavailable => {
-            pending(&format!("it is not bound, and its StorageClass {class} can't be read"))
+            let tells = |event: &Value| {
+                matches!(event["reason"].text(), "WaitForFirstConsumer" | "WaitForPodScheduled")
+            };
+            match around.look(&Query::new(
+                "",
+                "Event",
+                claim.namespace(),
+                Which::AboutClaim(claim.uid().into()),
+            )) {
+                Lookup::Pending => Verdict::looking_up("its events"),
+                Lookup::Found(events) if events.iter().any(|event| tells(event)) => {
+                    awaiting_consumer(claim, around)
+                }
+                _ => pending(&format!("it is not bound, and its StorageClass {class} can't be read")),
+            }
         }
         Lookup::Found(classes) => match classes.first().map(|class| class["volumeBindingMode"].text()) {
             None => {
@@ -45,8 +60,8 @@ fn unbound(claim: &Value, around: &dyn Surroundings) -> Verdict {
     }
 }
 
-/// The reason for a claim that is bound once a Pod that uses it is scheduled, and has such a Pod.
-pub const AWAITS_CONSUMER: &str = "ConsumerUnscheduled";
+/// The reason for a claim that is bound only for a Pod that uses it, has such a Pod, and is not bound yet.
+pub const UNBOUND_IN_USE: &str = "UnboundInUse";
 
 fn awaiting_consumer(claim: &Value, around: &dyn Surroundings) -> Verdict {
     let pods =
@@ -58,7 +73,7 @@ fn awaiting_consumer(claim: &Value, around: &dyn Surroundings) -> Verdict {
         };
     match pods.iter().find(|pod| !super::runs::is_over(pod)) {
         Some(pod) => {
-            Verdict::progressing(AWAITS_CONSUMER, format!("it is not bound, and Pod/{} needs it", pod.name()))
+            Verdict::progressing(UNBOUND_IN_USE, format!("it is not bound, and Pod/{} needs it", pod.name()))
         }
         None => {
             Verdict::ready("WaitForFirstConsumer", "it is not bound: it waits for the first Pod that uses it")
