@@ -255,6 +255,13 @@ impl<'a> Board<'a> {
         {
             (result, message) = (Ending::Unreachable, Some(cause));
         }
+        // A read that kept failing belongs to no object's verdict.
+        let message = message.or_else(|| self.session.api.obstacle().filter(|_| result != Ending::Done)).map(
+            |mut message| {
+                self.terms.secrets.hide(&mut message);
+                message
+            },
+        );
         if !matches!(result, Ending::Done | Ending::Unreachable) && self.blindness().is_none() {
             self.last_look().await;
         }

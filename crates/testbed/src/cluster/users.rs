@@ -20,11 +20,6 @@ impl Cluster {
         self.write_kubeconfig(&unique("kubeconfig"), relay.port(), json!({"token": self.token()}))
     }
 
-    /// A kubeconfig for `user`, with `relay` as the server.
-    pub fn kubeconfig_for_via(&self, user: &str, relay: &Relay) -> PathBuf {
-        self.write_kubeconfig(&unique("kubeconfig"), relay.port(), self.credentials(user))
-    }
-
     /// Makes the server answer 429 when `user` has more than a few requests in flight.
     pub fn throttle(&self, user: &str) {
         const FLOW_CONTROL: &str = "/apis/flowcontrol.apiserver.k8s.io/v1";
