@@ -150,7 +150,7 @@ pub fn apply(scratch: &Scratch) {
     };
     scratch.write("ordered.yaml", &ordered("yaml").out);
     let objects = ordered("json").json()["items"].as_array().unwrap().clone();
-    let attempt = |line: &str, start: fn() -> Cluster, round_trip: u64| {
+    let fresh = |line: &str, start: fn() -> Cluster, round_trip: u64| {
         let cluster = start();
         let relay = Relay::to(cluster.port());
         relay.set_round_trip(Duration::from_millis(round_trip));
@@ -159,21 +159,10 @@ pub fn apply(scratch: &Scratch) {
         let kubeconfig =
             if round_trip == 0 { cluster.kubeconfig().to_owned() } else { cluster.kubeconfig_via(&relay) };
         if line == BARE_REQUESTS {
-            Some(apply_bare(&cluster, &objects))
+            apply_bare(&cluster, &objects)
         } else {
-            scratch.try_time(line, Some(&kubeconfig))
+            scratch.time(line, Some(&kubeconfig))
         }
-    };
-    let fresh = |line: &str, start: fn() -> Cluster, round_trip: u64| {
-        // A peer can lose a race with the server. Only its successful runs count.
-        let attempts = if line.starts_with("kubectl-order") { 1 } else { 5 };
-        let mut runs = (0..attempts).map(|_| {
-            attempt(line, start, round_trip).or_else(|| {
-                eprintln!("failed: {line}");
-                None
-            })
-        });
-        runs.find_map(|time| time).expect("a successful run")
     };
     let ours = "kubectl-order apply -f ordered.yaml";
     let peers = [
@@ -187,7 +176,7 @@ pub fn apply(scratch: &Scratch) {
     compare("1,050 objects, loopback", ours, &peers, (3, 10), |line| fresh(line, Cluster::bare, 0));
     if let Some(bundle) = shared_bundle("kube-prometheus") {
         std::os::unix::fs::symlink(bundle, scratch.path().join("manifests")).unwrap();
-        let recipe = "kubectl apply --server-side -f manifests/setup && kubectl wait --for condition=Established --all crd && kubectl apply -f manifests";
+        let recipe = "kubectl apply --server-side -f manifests/setup && kubectl wait --for condition=Established --all crd && kubectl apply -f manifests/";
         compare(
             "kube-prometheus",
             "kubectl-order apply -R -f manifests",

@@ -48,16 +48,15 @@ impl Scratch {
         command
     }
 
-    /// The time of commands that are joined by `&&`, if all succeed.
-    fn try_time(&self, lines: &str, cluster: Option<&Path>) -> Option<Duration> {
-        let _ = std::fs::remove_dir_all(self.path().join("out"));
-        let mut commands: Vec<Command> = lines.split("&&").map(|line| self.command(line, cluster)).collect();
-        let began = Instant::now();
-        commands.iter_mut().all(|command| command.status().unwrap().success()).then(|| began.elapsed())
-    }
-
+    /// The time of commands that are joined by `&&`.
     fn time(&self, lines: &str, cluster: Option<&Path>) -> Duration {
-        self.try_time(lines, cluster).unwrap_or_else(|| panic!("{lines} failed"))
+        let _ = std::fs::remove_dir_all(self.path().join("out"));
+        let commands: Vec<Command> = lines.split("&&").map(|line| self.command(line, cluster)).collect();
+        let began = Instant::now();
+        commands
+            .into_iter()
+            .for_each(|mut command| assert!(command.status().unwrap().success(), "{command:?} failed"));
+        began.elapsed()
     }
 }
 

@@ -194,7 +194,14 @@ fn waves_and_hooks_wait_for_readiness_and_nothing_else_does() {
     CLUSTER.kubelet().script("botched", Behaviour::Crash { exit_code: 1, log: "no database".into() });
     let botched = job("hooks/botched", "annotations: {argocd.argoproj.io/hook: PreSync}", "")
         + &config("hooks/never", "", "");
-    apply("").fed(botched).exits(3).says(&["no database", "Blocked by Job/botched"]);
+    apply("").fed(botched.clone()).exits(3).says(&["no database", "Blocked by Job/botched"]);
+    CLUSTER.kubelet().script("botched", Behaviour::Run);
+    apply("").fed(botched.clone()).exits(0).says(&["job.batch/botched created", "configmap/never created"]);
+    apply("").fed(botched.clone()).exits(0).says(&["2 unchanged"]);
+    apply("")
+        .fed(botched.replace("image: example", "image: newer"))
+        .exits(0)
+        .says(&["job.batch/botched created"]);
 
     CLUSTER.kubelet().script("sluggish", Behaviour::NeverStart);
     let after = config(

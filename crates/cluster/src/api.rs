@@ -151,7 +151,7 @@ impl Api {
         }
     }
 
-    /// An object; nothing if it doesn't exist.
+    /// The answer to a request that is safe to repeat; nothing if the object doesn't exist.
     pub async fn get(&self, request: &Request) -> Result<Option<Value>, ApiError> {
         match self.persist(|| self.call(request)).await {
             Err(error) if error.code() == 404 => Ok(None),

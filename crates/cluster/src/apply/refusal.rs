@@ -32,9 +32,7 @@ pub(super) fn explain(entry: &Entry<'_>, error: ApiError) -> Setback {
         text.split_once("typed patch object").and_then(|(_, rest)| rest.split_once("): "))
     {
         ("Invalid", format!("{problem} ({})", object.place()))
-    } else if status.code == 422
-        && (text.contains("field is immutable") || text.contains("Forbidden: updates to"))
-    {
+    } else if is_immutable(&error) {
         (
             "Immutable",
             format!(
@@ -50,6 +48,14 @@ pub(super) fn explain(entry: &Entry<'_>, error: ApiError) -> Setback {
         )
     };
     Setback::Refused(reason.to_owned(), message)
+}
+
+/// Whether the object exists, and can't be changed in this way.
+pub(super) fn is_immutable(error: &ApiError) -> bool {
+    let phrases = ["field is immutable", "Forbidden: updates to", "Forbidden: pod updates may not"];
+    error.status().is_some_and(|status| {
+        status.code == 422 && phrases.iter().any(|phrase| status.message.contains(phrase))
+    })
 }
 
 fn without_dump(text: &str) -> String {

@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use stowage_core::check::{self, Code};
-use stowage_core::order::{Entry, Node};
+use stowage_core::order::{Entry, Node, hook};
+use stowage_core::readiness::{Rules, Snapshot, State, assess};
 use stowage_core::report::Action;
 use stowage_core::value::FieldPath;
 use stowage_core::{Identity, Value, kinds};
@@ -147,6 +148,10 @@ impl Write<'_> {
     ) -> Result<(Reply, Vec<FieldPath>), Setback> {
         let (began, mut backoff) = (Instant::now(), Backoff::default());
         let mut force = self.apply.force_conflicts;
+        let runs_once =
+            matches!((resource.group.as_str(), resource.kind.as_str()), ("batch", "Job") | ("", "Pod"));
+        let mut may_replace =
+            runs_once && hook(body).is_some() && !identity.name.is_empty() && !self.apply.dry_run;
         // A dry run first, until the new schema is seen to keep everything.
         let mut rehearse = self.schema_changed;
         loop {
@@ -154,6 +159,14 @@ impl Write<'_> {
             let caches_may_lag = self.follows_write && began.elapsed() < CACHE_LAG;
             let outcome =
                 self.writes.throttle.admit(self.attempt(resource, identity, body, force, dry_run)).await;
+            if may_replace && is_spent(&outcome) {
+                may_replace = false;
+                let request = resource.request(Method::DELETE, &identity.namespace, &[&identity.name]);
+                let (api, request) =
+                    (&self.writes.session.api, request.query("propagationPolicy", "Background"));
+                api.get(&request).await?;
+                continue;
+            }
             let (reason, message, pause) = match outcome {
                 Ok(reply) if !dry_run && !reply.value["metadata"]["deletionTimestamp"].is_null() => (
                     "Terminating",
@@ -272,5 +285,17 @@ impl Write<'_> {
                 .extend((!harmless).then(|| format!("{path} was dropped: the schema doesn't have it")));
         }
         left_out
+    }
+}
+
+/// Whether an earlier run's hook is in the way: it has failed, or can't be changed into the new one. Helm and Argo CD
+/// both replace a hook, so its author expects that.
+fn is_spent(outcome: &Result<Reply, ApiError>) -> bool {
+    match outcome {
+        Ok(reply) => {
+            !reply.created
+                && assess(&reply.value, &Rules::default(), &Snapshot::default()).state == State::Failed
+        }
+        Err(error) => refusal::is_immutable(error),
     }
 }

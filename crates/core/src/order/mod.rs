@@ -10,7 +10,7 @@ mod schedule;
 
 pub use catalog::{Catalog, Entry, Key};
 pub use edges::declared::{OrderRule, OrderRuleSpec};
-pub use edges::stages::skipped_hook;
+pub use edges::stages::{hook, skipped_hook};
 pub use edges::structure::installs_kinds;
 pub use explain::Link;
 pub use graph::{Edge, Gate, Graph, Node, Strength};

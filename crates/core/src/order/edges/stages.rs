@@ -21,7 +21,7 @@ enum Phase {
 }
 
 /// The hook annotation that counts. Argo CD ignores Helm's where it finds its own.
-fn hook(object: &Value) -> Option<&str> {
+pub fn hook(object: &Value) -> Option<&str> {
     HOOKS.iter().map(|key| object.annotation(key)).find(|hook| !hook.trim().is_empty())
 }
 
