@@ -42,6 +42,15 @@ fn what_kubectl_loses_is_read_or_refused() {
 }
 
 #[test]
+fn pasted_text_gets_a_hint_that_names_the_cause() {
+    for (text, hint) in
+        [(format!("```yaml\n{HEAD}```\n"), "Markdown"), (format!("{HEAD}<<<<<<< HEAD\na: b\n"), "conflict")]
+    {
+        assert!(read_text("test", &text).diagnostics[0].remedy.as_ref().unwrap().contains(hint), "{text}");
+    }
+}
+
+#[test]
 fn aliases_are_bounded() {
     let bomb: String =
         (1..30).map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}, *a{0}]\n", level - 1)).collect();

@@ -120,6 +120,8 @@ impl Fault {
             "replace the no-break spaces (U+00A0), which come from pasting, with plain spaces"
         } else if near(&|line| line.starts_with("--") || line.trim_start().starts_with("---")) {
             "a document separator is exactly three dashes at the start of a line"
+        } else if near(&|line| line.starts_with("```")) {
+            "remove the ``` lines, which come from Markdown"
         } else if near(&|line| line.starts_with("<<<<<<<") || line.starts_with("=======")) {
             "finish the merge: the file has conflict markers"
         } else if line.matches(": ").count() > 1 {
