@@ -71,6 +71,22 @@ impl ApiError {
         }
     }
 
+    /// Whether a webhook turned the request down, with whatever code it chose.
+    pub fn is_webhook_denial(&self) -> bool {
+        self.says("denied the request")
+    }
+
+    /// Whether a webhook, for admission or conversion, could not be called.
+    pub fn is_webhook_down(&self) -> bool {
+        !self.is_webhook_denial()
+            && (self.says("failed calling webhook")
+                || (self.says("conversion webhook for") && self.says("failed")))
+    }
+
+    fn says(&self, words: &str) -> bool {
+        self.status().is_some_and(|status| status.message.contains(words))
+    }
+
     /// Whether a read that failed like this is worth repeating. 410 is a list or watch that has fallen behind.
     pub fn is_passing_for_reads(&self) -> bool {
         self.is_passing() || matches!(self.code(), 410 | 500)

@@ -4,6 +4,16 @@ use std::fmt;
 
 use serde::Serialize;
 
+/// The first `limit` lines, then one that counts the rest.
+pub fn abridged(
+    lines: impl IntoIterator<Item = String, IntoIter: ExactSizeIterator>,
+    limit: usize,
+) -> impl Iterator<Item = String> {
+    let lines = lines.into_iter();
+    let more = lines.len().saturating_sub(limit);
+    lines.take(limit).chain((more > 0).then(|| format!("and {more} more")))
+}
+
 /// How much a diagnostic matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]

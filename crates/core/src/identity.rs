@@ -4,6 +4,21 @@ use std::fmt;
 
 use crate::{Text, Value};
 
+/// The fields of `metadata` that an object's author writes.
+pub const AUTHOR_METADATA: [&str; 7] =
+    ["name", "generateName", "namespace", "labels", "annotations", "finalizers", "ownerReferences"];
+/// The fields of `metadata` that the server fills in.
+pub const SERVER_METADATA: [&str; 8] = [
+    "uid",
+    "resourceVersion",
+    "generation",
+    "creationTimestamp",
+    "deletionTimestamp",
+    "deletionGracePeriodSeconds",
+    "managedFields",
+    "selfLink",
+];
+
 /// Which object this is. The API version is no part of it: every version shows the same stored object.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Identity {

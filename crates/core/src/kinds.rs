@@ -151,7 +151,12 @@ pub fn builtin(group: &str, kind: &str) -> Option<&'static Kind> {
 
 /// Whether Kubernetes itself owns this API group, so that no CRD or operator will bring its kinds.
 pub fn is_builtin_group(group: &str) -> bool {
-    group == "extensions" || KINDS.iter().any(|row| row.group == group)
+    group == "extensions" || is_current_group(group)
+}
+
+/// Whether this is a built-in group that Kubernetes still serves.
+pub(crate) fn is_current_group(group: &str) -> bool {
+    KINDS.iter().any(|row| row.group == group)
 }
 
 /// The resource name that a kind gets by convention, when neither a CRD nor a cluster says.

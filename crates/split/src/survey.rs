@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 use foldhash::HashSet;
 use rayon::prelude::*;
 use stowage_core::Diagnostic;
+use stowage_core::diagnostic::abridged;
 use stowage_core::manifest::{self, Input, ReadOptions};
 use walkdir::WalkDir;
 
@@ -98,13 +99,8 @@ pub fn survey<'a>(
         }
     }
     if !differing.is_empty() {
-        let more = differing.len().checked_sub(MAX_LISTED + 1).map(|more| format!("and {} more", more + 1));
         let error = Diagnostic::error("files exist with other content, so nothing was written");
-        errors.push(
-            error
-                .details(differing.into_iter().take(MAX_LISTED).chain(more))
-                .remedy("add --force to replace them"),
-        );
+        errors.push(error.details(abridged(differing, MAX_LISTED)).remedy("add --force to replace them"));
     }
     if !errors.is_empty() {
         return Err(errors);

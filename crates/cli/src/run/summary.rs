@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use console::measure_text_width;
 use owo_colors::OwoColorize;
+use stowage_core::diagnostic::abridged;
 use stowage_core::readiness::{Cause, State};
 use stowage_core::report::{Action, Ending, ObjectReport, Report};
 
@@ -224,9 +225,8 @@ pub(super) fn of_writes(showing: &Showing, report: &Report, began: Instant) -> S
     });
     for (blocker, objects) in blocked {
         let _ = writeln!(text, "\n{}", format!("Blocked by {}:", printable(blocker)).yellow().bold());
-        text.extend(objects.iter().take(MAX_BLOCKED_NAMED).map(|object| format!("  {}\n", name(object))));
         text.extend(
-            objects.len().checked_sub(MAX_BLOCKED_NAMED + 1).map(|more| format!("  and {} more\n", more + 1)),
+            abridged(objects.into_iter().map(name), MAX_BLOCKED_NAMED).map(|line| format!("  {line}\n")),
         );
     }
     text.extend((!text.is_empty()).then_some('\n'));

@@ -2,24 +2,13 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use stowage_core::identity::SERVER_METADATA;
 use stowage_core::kinds::{NETWORKING, RBAC};
 use stowage_core::value::FieldPath;
 use stowage_core::{Map, Text, Value};
 
 use super::ownership::LAST_APPLIED;
 use crate::discovery::Resource;
-
-/// What the server fills in. In an object that was exported from a cluster, these would be refused or conflict.
-const SERVER_FIELDS: [&str; 8] = [
-    "uid",
-    "resourceVersion",
-    "generation",
-    "creationTimestamp",
-    "deletionTimestamp",
-    "deletionGracePeriodSeconds",
-    "managedFields",
-    "selfLink",
-];
 
 pub(super) fn prepare(
     manifest: &Value,
@@ -33,7 +22,8 @@ pub(super) fn prepare(
         body.remove("status");
     }
     if let Some(metadata) = body.get_mut("metadata") {
-        SERVER_FIELDS.iter().for_each(|field| drop(metadata.remove(field)));
+        // In an object that was exported from a cluster, these would be refused or conflict.
+        SERVER_METADATA.iter().for_each(|field| drop(metadata.remove(field)));
         metadata.get_mut("annotations").and_then(|annotations| annotations.remove(LAST_APPLIED));
         if resource.namespaced {
             metadata.set("namespace", namespace.into())

@@ -7,7 +7,7 @@ mod loss;
 mod ownership;
 mod prepare;
 mod refusal;
-pub(crate) mod retry;
+mod retry;
 mod write;
 
 use stowage_core::Diagnostic;

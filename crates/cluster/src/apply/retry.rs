@@ -11,13 +11,6 @@ pub(super) enum Retry {
     UntilDeadline,
 }
 
-/// Whether a webhook, for admission or conversion, could not be called.
-pub(crate) fn is_webhook_down(error: &ApiError) -> bool {
-    let says = |words: &str| error.status().is_some_and(|status| status.message.contains(words));
-    !says("denied the request")
-        && (says("failed calling webhook") || (says("conversion webhook for") && says("failed")))
-}
-
 pub(super) fn classify(error: &ApiError) -> Retry {
     let Some(status) = error.status() else {
         return if error.is_passing() { Retry::UntilDeadline } else { Retry::Never };
@@ -25,8 +18,8 @@ pub(super) fn classify(error: &ApiError) -> Retry {
     let says = |words: &str| status.message.contains(words);
     match status.code {
         // A webhook chooses the code of its denial, and may choose a passing one.
-        _ if says("denied the request") || says("denied request") => Retry::Never,
-        _ if error.is_passing() || is_webhook_down(error) => Retry::UntilDeadline,
+        _ if error.is_webhook_denial() || says("denied request") => Retry::Never,
+        _ if error.is_passing() || error.is_webhook_down() => Retry::UntilDeadline,
         // Controllers have yet to make the namespace's default account, or count its quota.
         403 if says("serviceaccount \"default\" not found") || says("status unknown for quota") => {
             Retry::UntilDeadline
@@ -44,5 +37,5 @@ pub(super) fn classify(error: &ApiError) -> Retry {
 pub(super) fn stored_nothing(error: &ApiError) -> bool {
     matches!(error, ApiError::Send(SendError::NotSent(_)))
         || (400..500).contains(&error.code())
-        || is_webhook_down(error)
+        || error.is_webhook_down()
 }

@@ -11,7 +11,6 @@ use stowage_core::{Identity, Value, pods};
 use super::Delete;
 use super::targets::{Fate, Target};
 use crate::Session;
-use crate::apply::retry::is_webhook_down;
 use crate::board::{Board, Terms};
 use crate::connection::Method;
 use crate::discovery::{Discovery, Resource};
@@ -121,8 +120,8 @@ async fn remove(
             }
             Err(error) if error.code() == 404 => return Ok(None),
             Err(error)
-                if (error.is_passing() || is_webhook_down(&error) || error.code() == 409)
-                    && !error.to_string().contains("denied the request") =>
+                if (error.is_passing() || error.is_webhook_down() || error.code() == 409)
+                    && !error.is_webhook_denial() =>
             {
                 if !writes.put_off((node, "Retrying", error.to_string()), backoff.pause(Some(&error))).await {
                     return Err(Setback::NoTime);

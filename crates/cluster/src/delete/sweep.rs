@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use futures_util::{StreamExt, stream};
+use stowage_core::diagnostic::abridged;
 use stowage_core::readiness::conditions;
 use stowage_core::report::{Ending, Event};
 use stowage_core::{Diagnostic, Identity, Text, Value, kinds, pods};
@@ -71,13 +72,12 @@ pub(super) async fn along_with(
     }
     unlisted.sort_unstable();
     unlisted.dedup();
-    let more = unlisted.len().checked_sub(MAX_LISTED + 1).map(|more| format!("and {} more", more + 1));
     let error = Diagnostic::error(
         "nothing was deleted: a Namespace or CRD of the input would take along these objects, which were not asked for",
     );
     let remedy =
         "add --delete-unlisted to delete them too, or --exclude-kind namespace,crd to leave what holds them";
-    Err(error.details(unlisted.into_iter().take(MAX_LISTED).chain(more)).remedy(remedy).into())
+    Err(error.details(abridged(unlisted, MAX_LISTED)).remedy(remedy).into())
 }
 
 fn doomed_namespaces<'t>(targets: &'t [Target<'_>]) -> BTreeSet<&'t str> {

@@ -2,27 +2,11 @@
 
 use super::{Code, Finding};
 use crate::diagnostic::Severity;
+use crate::identity::{AUTHOR_METADATA, SERVER_METADATA};
 use crate::manifest::Object;
 use crate::value::{FieldPath, Step};
 use crate::{Value, spelling};
 
-const METADATA_FIELDS: &[&str] = &[
-    "name",
-    "generateName",
-    "namespace",
-    "labels",
-    "annotations",
-    "finalizers",
-    "ownerReferences",
-    "uid",
-    "selfLink",
-    "resourceVersion",
-    "generation",
-    "creationTimestamp",
-    "deletionTimestamp",
-    "deletionGracePeriodSeconds",
-    "managedFields",
-];
 const KEEPS_UNKNOWN: &str = "x-kubernetes-preserve-unknown-fields";
 const MAX_ENUM_SHOWN: usize = 12;
 
@@ -100,13 +84,14 @@ impl Walk<'_> {
     }
 
     fn metadata(&mut self, metadata: &Value) {
-        for (key, value) in metadata.entries().filter(|(key, _)| !METADATA_FIELDS.contains(key)) {
+        let known = || AUTHOR_METADATA.into_iter().chain(SERVER_METADATA);
+        for (key, value) in metadata.entries().filter(|(key, _)| !known().any(|field| field == *key)) {
             let path = self.path.key("metadata").key(key);
             if value.is_hollow() {
                 self.validation.harmless.push(path);
                 continue;
             }
-            let remedy = spelling::nearest(key, METADATA_FIELDS.iter().copied()).map_or_else(
+            let remedy = spelling::nearest(key, known()).map_or_else(
                 || "check its indentation, or remove it".to_owned(),
                 |near| format!("did you mean {near}?"),
             );

@@ -17,7 +17,7 @@ pub(super) fn judge(object: &Value, assessment: &mut Assessment<'_>) -> Verdict 
     let wants_pods = object["spec"]["replicas"].as_int().is_some_and(|replicas| replicas > 0);
     // The search for a cluster-scoped owner spans every namespace: too much for mere configuration.
     let searchable = !object.uid().is_empty() && (!never || wants_pods || !object.namespace().is_empty());
-    if searchable && !kinds::is_built_in(object.group()) {
+    if searchable && !crate::kinds::is_current_group(object.group()) {
         let mut owned = by_owned(object, CONTROLLERS, assessment);
         if owned.is_none() && (!never || wants_pods) && !object.namespace().is_empty() {
             owned = by_owned(object, &[("", "Pod")], assessment);

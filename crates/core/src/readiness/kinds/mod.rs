@@ -56,7 +56,7 @@ fn method(group: &str, kind: &str) -> Option<Method> {
         ("networking.k8s.io", "ServiceCIDR") => Needs(&["Ready"]),
         ("policy", "PodDisruptionBudget") => Own(cluster::disruption_budget),
         ("storage.k8s.io", "VolumeAttachment") => Own(storage::attachment),
-        _ if is_built_in(group) => Exists,
+        _ if crate::kinds::is_current_group(group) => Exists,
 
         ("apps.openshift.io", "DeploymentConfig") => Own(openshift::deployment_config),
         ("config.openshift.io", "ClusterOperator") => Own(openshift::cluster_operator),
@@ -91,18 +91,6 @@ fn method(group: &str, kind: &str) -> Option<Method> {
         ("source.toolkit.fluxcd.io", "HelmRepository") => Except(operators::helm_repository),
         _ => return None,
     })
-}
-
-/// Whether the API server itself serves this group. Other groups under `k8s.io` are defined by CRDs.
-pub(super) fn is_built_in(group: &str) -> bool {
-    #[rustfmt::skip]
-    const UNDER_K8S_IO: &[&str] = &[
-        "admissionregistration", "apiextensions", "apiregistration", "certificates", "coordination", "discovery",
-        "events", "flowcontrol.apiserver", "networking", "node", "rbac.authorization", "resource", "scheduling",
-        "storage",
-    ];
-    matches!(group, "" | "apps" | "autoscaling" | "batch" | "policy")
-        || group.strip_suffix(".k8s.io").is_some_and(|name| UNDER_K8S_IO.contains(&name))
 }
 
 /// The verdict by the kind's own rule; none if conventions are to decide.

@@ -26,9 +26,9 @@ fn unbound(claim: &Value, around: &dyn Surroundings) -> Verdict {
     if class.is_empty() || !claim["spec"]["volumeName"].is_empty() {
         return pending("it is not bound to a volume yet");
     }
-    let provisioning = || pending(&format!("it waits for a volume of the StorageClass {class}"));
+    let provisioning = || format!("it waits for a volume of the StorageClass {class}");
     if !claim.annotation("volume.kubernetes.io/selected-node").is_empty() {
-        return Verdict::progressing(UNBOUND_IN_USE, provisioning().message);
+        return Verdict::progressing(UNBOUND_IN_USE, provisioning());
     }
     match around.look(&Query::new("storage.k8s.io", "StorageClass", "", Which::Named(class.into()))) {
         Lookup::Pending => Verdict::looking_up("its StorageClass"),
@@ -55,7 +55,7 @@ fn unbound(claim: &Value, around: &dyn Surroundings) -> Verdict {
                 Verdict::degraded("StorageClassMissing", format!("the StorageClass {class} doesn't exist"))
             }
             Some("WaitForFirstConsumer") => awaiting_consumer(claim, around),
-            Some(_) => provisioning(),
+            Some(_) => pending(&provisioning()),
         },
     }
 }
